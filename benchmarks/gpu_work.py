@@ -11,8 +11,10 @@ from unittest import mock
 import numpy as np
 
 import gpurt
-from benchmarks import report, scenes
+from benchmarks import nvrtc, report, scenes
+from benchmarks.measure import noise
 from gpurt.backends import open_device
+from gpurt.common import resources
 from gpurt.common.arrays import to_host
 from gpurt.rendering.executor import Batch
 from gpurt.rendering.film import Film
@@ -26,6 +28,7 @@ from tests.simgpu.counts import Counts, counting
 
 WIDTH, SAMPLES, WARP = 1280, 32, 32
 WARPS = 512
+PIXELS = 2**16
 
 _SMALL = "width=64, samples=4"
 _COMMAND = "from gpurt import cli; assert cli.run('render --backend cuda --width 64 {}'.split()) == 0"
@@ -82,6 +85,30 @@ def render_work(scene: gpurt.Scene, warps: int = WARPS) -> tuple[Counts, int]:
     return counts.kernel("render"), paths
 
 
+def variance(scene: gpurt.Scene, count: int = PIXELS) -> float:
+    """The race's noise, squared, on random pixels of the counted picture. `cpu` takes the same samples as `cuda`."""
+    device, renderer = open_device("cpu"), gpurt.Renderer(scene, "cpu")
+
+    def means(seed: int) -> np.ndarray:
+        view, tracer = renderer.view(width=WIDTH, samples=SAMPLES, seed=seed), renderer.executor.tracer
+        film = Film.blank(device, view.settings)
+        pixels = np.sort(np.random.default_rng(0).permutation(film.counts.size)[:count]).astype(np.int32)
+        tracer.prepare(view)
+        sum(launches(tracer, Batch(view, pixels, range(SAMPLES)), film))
+        return film.take(device, pixels).totals[..., :3] / SAMPLES
+
+    with device.working():
+        return noise(means(0), means(1)) ** 2
+
+
+def registers(scene: gpurt.Scene) -> int:
+    """Of a thread of the counted kernel, in SASS for an H100."""
+    renderer = gpurt.Renderer(scene, "cuda")
+    view, tracer = renderer.view(width=WIDTH, samples=SAMPLES), renderer.executor.tracer
+    source = nvrtc.source_of(resources.folder("kernels") / "render.cu", tracer.features(view))
+    return nvrtc.build(source, 90).usage["render"].registers
+
+
 def cold_start(name: str) -> Counts:
     """From a scene on the host to the bytes of a small picture."""
     source = name if _is_raced(name) else str(find_scene(name).absolute())
@@ -90,12 +117,20 @@ def cold_start(name: str) -> Counts:
 
 
 PER_PATH = ["warp instructions", "lane instructions", "lanes active", "global bytes loaded", "local bytes loaded"]
+COST = ["registers", "variance x 10^6", "warp instructions x variance x 10^3"]
 OVERHEADS = ["compiles", "NVRTC's processor seconds", "launches", "waits", "read-backs"]
 
 
 def per_path(work: Counts, paths: int) -> list[str]:
     others = (f"{count / paths:,.0f}" for count in (work.lane_instructions, work.global_loaded, work.local_loaded))
     return [f"{work.warp_instructions / paths:,.1f}", next(others), f"{work.lanes_active:.0%}", *others]
+
+
+def kernel_cells(scene: gpurt.Scene, warps: int) -> list[str]:
+    """`PER_PATH`, then `COST`. The last is the work that a given noise level takes."""
+    (work, paths), spread = render_work(scene, warps), variance(scene, PIXELS * warps // WARPS)
+    product = work.warp_instructions / paths * spread
+    return [*per_path(work, paths), str(registers(scene)), f"{spread * 1e6:,.1f}", f"{product * 1e3:,.2f}"]
 
 
 def overheads(counts: Counts) -> list[str]:
@@ -123,9 +158,9 @@ def main(argv: list[str] | None = None) -> None:
     if names := arguments.scenes or ([] if arguments.tasks else list(bundled_scenes())):
         print_table(
             f"The render kernel, for each path, at width {WIDTH} with {SAMPLES} samples a thread:",
-            ["scene", *PER_PATH],
+            ["scene", *PER_PATH, *COST],
             names,
-            lambda name: [f"`{name}`", *per_path(*render_work(load(name), arguments.warps))],
+            lambda name: [f"`{name}`", *kernel_cells(load(name), arguments.warps)],
         )
         print_table(
             "A first small picture, with empty caches:",

@@ -115,13 +115,20 @@ def test_counted_work_repeats_and_gives_a_thread_a_whole_pixel(emulator):
     assert (first.threads, paths) == (16 * 32, 16 * 32 * gpu_work.SAMPLES)
 
 
+def test_the_variance_of_some_pixels_is_that_of_the_whole_picture(monkeypatch):
+    monkeypatch.setattr(gpu_work, "WIDTH", 160)
+    scene = gpu_work.load("fuzzed-metal")
+    pictures = (render(scene, "cpu", width=160, samples=gpu_work.SAMPLES, seed=seed).linear for seed in (0, 1))
+    assert gpu_work.variance(scene, count=8000) == pytest.approx(noise(*pictures) ** 2, rel=0.1)
+
+
 @pytest.mark.lean
 def test_the_work_of_a_data_file_is_printed(emulator, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     np.save("points.npy", np.eye(3))
     gpu_work.main(["points.npy", "--warps", "4"])
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("| `points.npy`")]
-    assert [len(re.findall(r"\| [\d,.]+%? ", row)) for row in rows] == [5, 5]
+    assert [len(re.findall(r"\| [\d,.]+%? ", row)) for row in rows] == [8, 5]
 
 
 @pytest.mark.exhaustive
