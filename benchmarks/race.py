@@ -11,32 +11,23 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
 import gpurt
 from benchmarks import report, scenes, worker
 from benchmarks.flatten import flatten
-from benchmarks.measure import Result, Stopwatch, measure
+from benchmarks.measure import Result
+from benchmarks.ours import measure_gpurt
 from benchmarks.plain import Options
 from benchmarks.tune import best_options
 from gpurt.backends import open_device
 from gpurt.scene import Scene
 
-PEERS = {"cpu": ["mitsuba", "cycles"], "cuda": ["mitsuba", "port"]}
+PEERS = {"cpu": ["mitsuba", "cycles", "ospray"], "cuda": ["mitsuba", "port"]}
 LEADERS = dict.fromkeys(scenes.SCENES, "mitsuba") | {"million-spheres": "cycles"}
 HOPELESS = {
     ("mitsuba", "million-spheres"): "it needs a shape per sphere, and loads them slowly; `--peers mitsuba` insists"
 }
 HEADINGS = ["scene", "renderer", "seconds", "noise", "M paths/s", "differs by", "gpurt's efficiency over it"]
 REUSED = "**For tuning only:** peers marked * were measured in an earlier run, so this is not a race."
-
-
-def measure_gpurt(scene: Scene, backend: str, runs: int) -> Result:
-    def render(seed: int, stopwatch: Stopwatch) -> tuple[np.ndarray, int]:
-        with stopwatch():
-            return gpurt.render(scene, backend=backend, seed=seed).linear, scene.settings.samples
-
-    return measure(f"gpurt `{backend}`", render, runs)
 
 
 def peer_options(peer: str, scene: str, backend: str) -> Options:
@@ -70,13 +61,15 @@ class Race:
         self.notes: dict[str, None] = {}
         self.void = False
 
-    def heat(self, name: str) -> list[list[str]]:
-        """The table's rows for one scene."""
+    def heat(self, source: str | Path) -> list[list[str]]:
+        """The table's rows for one scene or model."""
         args = self.args
-        scene = scenes.make(name, args.shrink, args.sky)
-        sky = f", under {args.sky.name}" if args.sky and scene.environment.type == "image" else ""
-        label = report.label(name, scene) + sky
-        ours = measure_gpurt(scene, args.backend, args.runs)
+        scene = scenes.make(source, args.shrink, args.sky)
+        is_under_file = args.sky and (isinstance(source, Path) or source == "sunlit-model")
+        label = report.label(Path(source).name, scene) + (f", under {args.sky.name}" if is_under_file else "")
+        # A model takes the peers' settings from the scene that is most like it.
+        name = source if isinstance(source, str) else "sunlit-model" if args.sky else "textured-model"
+        ours = measure_gpurt(scene, args.backend, args.runs, args.cpu_time)
         entrants = [LEADERS[name]] if args.leaders else args.peers or PEERS[args.backend]
         found = (self._peer(peer, name, label, scene) for peer in entrants)
         peers = [result for result in found if result]
@@ -92,7 +85,8 @@ class Race:
         if (peer, name) in HOPELESS and args.peers != [peer]:
             self.notes[f"`{peer}` sat out `{name}`: {HOPELESS[peer, name]}."] = None
             return None
-        job = worker.Job(peer, flatten(scene), peer_options(peer, name, args.backend), args.runs)
+        plain = flatten(scene, scenes.PORTALS.get(name, ()))
+        job = worker.Job(peer, plain, peer_options(peer, name, args.backend), args.runs, args.cpu_time)
         try:
             result = worker.run(job, args.cycles_python if peer == "cycles" else sys.executable)
         except worker.PeerError as error:
@@ -107,26 +101,35 @@ class Race:
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.race", description=__doc__)
     parser.add_argument("--backend", choices=PEERS, default="cpu")
-    parser.add_argument("--scenes", nargs="+", choices=scenes.SCENES, default=list(scenes.SCENES))
-    parser.add_argument("--peers", nargs="+", choices=["mitsuba", "cycles", "port"], help=f"default: {PEERS}")
+    parser.add_argument(
+        "--scenes", nargs="+", choices=scenes.SCENES, default=[], help="default: all, or with --models none"
+    )
+    parser.add_argument(
+        "--models", nargs="+", type=Path, default=[], metavar="FILE", help="meshes, molecules or points"
+    )
+    parser.add_argument("--peers", nargs="+", choices=[*PEERS["cpu"], "port"], help=f"default: {PEERS}")
     parser.add_argument("--leaders", action="store_true", help="only the peer that usually leads each scene on a CPU")
     parser.add_argument("--cycles-python", default=sys.executable, help="an interpreter that has `bpy`")
-    parser.add_argument("--sky", type=Path, help="an environment map for sunlit-model")
+    parser.add_argument("--sky", type=Path, help="an environment map for sunlit-model and --models")
     parser.add_argument("--runs", type=int, choices=range(2, 10), default=3, help="the first warms the caches")
     parser.add_argument("--shrink", type=int, default=1, help="divide the width by this, and the primitives to match")
+    parser.add_argument("--cpu-time", action="store_true", help="count processor seconds, for a busy machine")
     parser.add_argument("--save", type=Path, help="write the peers' results to this JSON file")
     parser.add_argument("--reuse", type=Path, help="for tuning: take the peers' results from such a file")
     args = parser.parse_args(arguments)
 
-    race = Race(args)
-    print(f"{open_device(args.backend).description}; host: {report.processor()}. Best of {args.runs} runs.\n")
+    race, clock = Race(args), ", in processor seconds" if args.cpu_time else ""
+    print(f"{open_device(args.backend).description}; host: {report.processor()}. Best of {args.runs} runs{clock}.\n")
     print(report.heading(HEADINGS), flush=True)
-    for name in args.scenes:
-        print(*map(report.row, race.heat(name)), sep="\n", flush=True)
+    for source in args.scenes + args.models or scenes.SCENES:
+        print(*map(report.row, race.heat(source)), sep="\n", flush=True)
     for note in race.notes:
         print(f"\n{note}")
     return int(race.void)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except gpurt.GpurtError as error:
+        sys.exit(f"error: {error}")

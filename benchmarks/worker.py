@@ -35,9 +35,7 @@ class Job:
 
 def run(job: Job, python: str = sys.executable) -> Result:
     """Do the job in a new process. The arrays travel by file, outside the timed span."""
-    # Dr.Jit would otherwise take any LLVM that it finds, and those before 19 fail on recent processors.
-    llvm = ctypes.util.find_library("LLVM-19") if job.peer == "mitsuba" else None
-    environment = ({"DRJIT_LIBLLVM_PATH": llvm} if llvm else {}) | dict(os.environ)
+    environment = _libraries(job.peer) | dict(os.environ)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "job.pickle")
         path.write_bytes(pickle.dumps(job, protocol=4))  # with protocol 5, NumPy 1 cannot read NumPy 2's arrays
@@ -49,6 +47,16 @@ def run(job: Job, python: str = sys.executable) -> Result:
         if not isinstance(result := pickle.loads(path.read_bytes()), Result):
             raise PeerError((done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1])
         return result
+
+
+def _libraries(peer: str) -> dict[str, str]:
+    """The variables by which a peer finds the libraries that it needs."""
+    if peer == "mitsuba" and (llvm := ctypes.util.find_library("LLVM-19")):
+        return {"DRJIT_LIBLLVM_PATH": llvm}  # Dr.Jit would take any LLVM, and those before 19 fail on recent processors
+    if peer == "ospray" and (home := os.environ.get("OSPRAY_HOME")):
+        runtime = Path(home, "lib", "libstdc++.so.6").absolute()  # else NumPy loads the system's, which may be too old
+        return {"LD_PRELOAD": str(runtime)} if runtime.exists() else {}
+    return {}
 
 
 def _serve(path: Path) -> None:

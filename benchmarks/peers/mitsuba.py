@@ -1,5 +1,6 @@
 """Mitsuba 3. Its LLVM variant needs libLLVM, and its CUDA variant the driver's OptiX library."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import mitsuba as mi
 import numpy as np
 
 from benchmarks.measure import Stopwatch
-from benchmarks.plain import Balls, Options, PlainScene, Surface, Triangles
+from benchmarks.plain import Balls, Copies, Options, PlainScene, Rods, Surface, Triangles
 
 NAME = f"Mitsuba {mi.__version__}"
 Table = dict[str, Any]
@@ -22,12 +23,17 @@ def render(scene: PlainScene, options: Options, seed: int, stopwatch: Stopwatch)
             _sensor(scene, options),
             *_sky(scene, options),
             *(shape for balls in scene.balls for shape in _spheres(balls)),
-            *map(_mesh, scene.meshes),
+            *(shape for rods in scene.rods for shape in _curves(rods, options)),
+            *(_mesh(mesh, options) for mesh in scene.meshes),
+            *(shape for copies in scene.copies for shape in _instances(copies, options)),
         ]
-        table = {"type": "scene"} | {f"member{index}": member for index, member in enumerate(members)}
-        loaded = mi.load_dict(table, parallel=options["parallel_load"])
+        loaded = mi.load_dict(_holding("scene", members), parallel=options["parallel_load"])
         pixels = np.array(mi.render(loaded, seed=mi.UInt32(seed)))
     return pixels, loaded.sensors()[0].sampler().sample_count()
+
+
+def _holding(kind: str, members: list[Any]) -> Table:
+    return {"type": kind} | {f"member{index}": member for index, member in enumerate(members)}
 
 
 def _sensor(scene: PlainScene, options: Options) -> Table:
@@ -44,11 +50,7 @@ def _sensor(scene: PlainScene, options: Options) -> Table:
 
 
 def _sky(scene: PlainScene, options: Options) -> Iterator[Table]:
-    pixels = scene.sky_map
-    if pixels is None:
-        upness = (1 + np.cos(np.linspace(0, np.pi, 64, dtype=np.float32)))[:, None, None] / 2
-        pixels = np.repeat((1 - upness) * scene.gradient[0] + upness * scene.gradient[1], 4, axis=1)
-    if pixels.any():
+    if (pixels := scene.sky_pixels(corner_rows=True)).any():
         half_turn = mi.ScalarTransform4f().rotate([0, 1, 0], 180)  # the middle of its maps lies towards +z
         yield {
             "type": "envmap",
@@ -58,9 +60,11 @@ def _sky(scene: PlainScene, options: Options) -> Iterator[Table]:
         }
 
 
-def _material(surface: Surface, rgb: Sequence[float]) -> Table:
+def _material(surface: Surface, rgb: Sequence[float], two_sided: bool = False) -> Table:
     """The children of a shape that give it its looks."""
-    color = {"type": "rgb", "value": list(rgb)}
+    color: Table = {"type": "rgb", "value": list(rgb)}
+    if surface.image is not None:
+        color = {"type": "bitmap", "bitmap": mi.Bitmap(surface.image)}
     if surface.kind == "light":
         return {"emitter": {"type": "area", "radiance": color}, "bsdf": {"type": "diffuse", "reflectance": 0.0}}
     if surface.fuzz:
@@ -70,7 +74,7 @@ def _material(surface: Surface, rgb: Sequence[float]) -> Table:
         "metal": {"type": "conductor", "material": "none", "specular_reflectance": color},
         "dielectric": {"type": "dielectric", "int_ior": surface.ior, "ext_ior": 1.0},
     }[surface.kind]
-    return {"bsdf": bsdf}
+    return {"bsdf": {"type": "twosided", "bsdf": bsdf} if two_sided and surface.kind != "dielectric" else bsdf}
 
 
 def _spheres(balls: Balls) -> Iterator[Table]:
@@ -83,24 +87,51 @@ def _spheres(balls: Balls) -> Iterator[Table]:
             yield {"type": "sphere", "center": center, "radius": radius} | material
 
 
-def _by_color(balls: Balls) -> Iterator[tuple[Sequence[float], np.ndarray | slice]]:
-    """Each colour, and which spheres have it."""
-    if balls.colors is None:
-        yield balls.surface.color, slice(None)
+def _curves(rods: Rods, options: Options) -> Iterator[Any]:
+    """A shape for each colour. Linear curves have round ends; B-splines have open ones, and get oriented boxes."""
+    points = rods.control_points([0, 1] if options["curves"] == "linear" else [-1, 0, 1, 2])
+    for color, chosen in _by_color(rods):
+        with tempfile.NamedTemporaryFile("w") as file:  # curves must come from a file, but can then be replaced
+            print(*(f"{x} 0 0 1" for x in range(4)), sep="\n", file=file, flush=True)
+            table = {"type": f"{options['curves']}curve", "filename": file.name}
+            curves = mi.load_dict(table | _material(rods.surface, color))
+        buffers, (count, each, _) = mi.traverse(curves), points[chosen].shape
+        buffers["control_point_count"] = count * each
+        buffers["control_points"] = points[chosen].ravel()
+        buffers["segment_indices"] = each * np.arange(count, dtype=np.uint32)
+        buffers.update()
+        yield curves
+
+
+def _by_color(shapes: Balls | Rods) -> Iterator[tuple[Sequence[float], np.ndarray | slice]]:
+    """Each colour, and which of the shapes have it."""
+    if shapes.colors is None:
+        yield shapes.surface.color, slice(None)
         return
-    keys = balls.colors @ np.array([1, np.pi, np.pi**2])  # far quicker to tell apart than rows
+    keys = shapes.colors @ np.array([1, np.pi, np.pi**2])  # far quicker to tell apart than rows
     for key in np.unique(keys):
         chosen = np.flatnonzero(keys == key)
-        yield balls.colors[chosen[0]].tolist(), chosen
+        yield shapes.colors[chosen[0]].tolist(), chosen
 
 
-def _mesh(triangles: Triangles) -> Any:
+def _mesh(triangles: Triangles, options: Options) -> Any:
     properties = mi.Properties()
-    for key, child in _material(triangles.surface, triangles.surface.color).items():
+    for key, child in _material(triangles.surface, triangles.surface.color, options["two_sided"]).items():
         properties[key] = mi.load_dict(child)
-    mesh = mi.Mesh("mesh", len(triangles.vertices), len(triangles.faces), props=properties)
+    sizes, extras = (len(triangles.vertices), len(triangles.faces)), (triangles.normals, triangles.uvs)
+    mesh = mi.Mesh("mesh", *sizes, properties, *(values is not None for values in extras))
     buffers = mi.traverse(mesh)
     buffers["vertex_positions"] = triangles.vertices.ravel()
     buffers["faces"] = triangles.faces.ravel().view(np.uint32)
+    for key, values in zip(["vertex_normals", "vertex_texcoords"], extras, strict=True):
+        if values is not None:
+            buffers[key] = values.ravel()
     buffers.update()
     return mesh
+
+
+def _instances(copies: Copies, options: Options) -> Iterator[Any]:
+    group = mi.load_dict(_holding("shapegroup", [_mesh(mesh, options) for mesh in copies.meshes]))
+    yield group
+    for matrix in copies.transforms:
+        yield {"type": "instance", "group": group, "to_world": mi.ScalarTransform4f(matrix)}

@@ -55,6 +55,8 @@ def _device(on_host: bool) -> _Gpu | _Host:
 
 
 def render(scene: PlainScene, options: Options, seed: int, stopwatch: Stopwatch) -> tuple[np.ndarray, int]:
+    if scene.rods or scene.copies or any(mesh.normals is not None or mesh.uvs is not None for mesh in scene.meshes):
+        raise ValueError("the book has no cylinders, instances of meshes, smooth normals or textured triangles")
     device = _device(options["on_host"])
     xp, count = device.xp, scene.width * scene.height
     generators = xp.asarray(np.random.default_rng(seed).integers(2**32, size=(count, 6), dtype=np.uint32))

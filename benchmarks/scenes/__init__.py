@@ -5,9 +5,10 @@ They hold only the materials that the peers have too: matte, mirror, glass and l
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from benchmarks.scenes import detailed, rooms, simple
+from benchmarks.scenes import detailed, models, rooms, simple
 from gpurt.readers import resolve
 from gpurt.scene import Scene
 
@@ -27,11 +28,17 @@ SCENES: dict[str, Callable[..., Scene]] = {
     "textured-model": detailed.textured_model,
     "mixed-sizes": detailed.mixed_sizes,
 }
+PORTALS = {"window-room": [rooms.WINDOW]}
+"""Hints that only the peers get."""
 
 
-def make(name: str, shrink: int = 1, sky: Path | None = None) -> Scene:
-    """A scene with its files read. For quick trials, `shrink` squared divides its pixels and its primitives."""
-    takes = inspect.signature(SCENES[name]).parameters
+def make(name: str | Path, shrink: int = 1, sky: Path | None = None) -> Scene:
+    """A scene by its name, or around a data file, with its files read.
+
+    For quick trials, `shrink` squared divides its pixels and its generated primitives.
+    """
+    maker = partial(models.model, name) if isinstance(name, Path) else SCENES[name]
+    takes = inspect.signature(maker).parameters
     keys = {"count": takes["count"].default // shrink**2} if "count" in takes else {}
-    scene = resolve(SCENES[name](**keys, **({"sky": sky} if "sky" in takes else {})))
+    scene = resolve(maker(**keys, **({"sky": sky} if "sky" in takes else {})))
     return scene.replace(settings=scene.settings.override(width=scene.settings.width // shrink))
