@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SANITIZED_SCENES = ("fuzzed-metal", "cover", "next-week", "materials")
-RACED_SCENES = ("cover", "million-triangles")
+RACED_SCENES = ("cover", "hall", "window-room", "knot-room", "million-triangles", "forest", "textured-model", "fibers")
 _SMALL_RENDERS = """
 import gpurt, sys
 for name in sys.argv[2:]:
@@ -65,8 +65,10 @@ def steps(backend: str, wheels: list[Path], site: Path, sanitizer: str | None) -
     yield Step("Tests", [*python, "pytest", "-q", "-p", "no:cacheprovider", *_test_options(on_gpu)], 120)
     if sanitizer and on_gpu:
         yield Step("Sanitizer", [sanitizer, "--error-exitcode", "1", *render, *SANITIZED_SCENES], 45)
-    heats = ["--peers", "mitsuba", "port", "--scenes", "shiny-metal", *(RACED_SCENES if on_gpu else ())]
-    yield Step("Race", [*python, "benchmarks.race", *sized, *heats], 35, prints_markdown=True)
+    # The book port has already met gpurt in "Speed". It joins a rehearsal, where Mitsuba may be missing.
+    heats = [*RACED_SCENES, "--width", "1920", "--runs", "2", "--peers"] if on_gpu else ["--peers", "port"]
+    race = [*python, "benchmarks.race", *sized, "--scenes", "shiny-metal", *heats, "mitsuba"]
+    yield Step("Race", race, 80, prints_markdown=True)
 
 
 def _test_options(on_gpu: bool) -> list[str]:

@@ -6,6 +6,7 @@ memory, the BVH's build included, and are the best of a few runs. Noise comes fr
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -22,10 +23,16 @@ from gpurt.backends import open_device
 from gpurt.scene import Scene
 
 PEERS = {"cpu": ["mitsuba", "cycles", "ospray"], "cuda": ["mitsuba", "port"]}
-LEADERS = dict.fromkeys(scenes.SCENES, "mitsuba") | {"million-spheres": "cycles"}
-HOPELESS = {
-    ("mitsuba", "million-spheres"): "it needs a shape per sphere, and loads them slowly; `--peers mitsuba` insists"
+LEADERS = {name: ["mitsuba"] for name in scenes.SCENES} | {
+    "million-spheres": ["ospray"],
+    "mixed-sizes": ["ospray"],
+    "window-room": ["cycles"],
 }
+"""On a CPU, the best peer of each scene, and any that comes within a fifth of it."""
+HOPELESS = dict.fromkeys(
+    [("mitsuba", "million-spheres"), ("mitsuba", "mixed-sizes")],
+    "it needs a shape per sphere, and loads them slowly; `--peers mitsuba` insists",
+)
 HEADINGS = ["scene", "renderer", "seconds", "noise", "M paths/s", "differs by", "gpurt's efficiency over it"]
 REUSED = "**For tuning only:** peers marked * were measured in an earlier run, so this is not a race."
 
@@ -65,12 +72,14 @@ class Race:
         """The table's rows for one scene or model."""
         args = self.args
         scene = scenes.make(source, args.shrink, args.sky)
+        if args.width:
+            scene = scene.replace(settings=scene.settings.override(width=args.width))
         is_under_file = args.sky and (isinstance(source, Path) or source == "sunlit-model")
         label = report.label(Path(source).name, scene) + (f", under {args.sky.name}" if is_under_file else "")
         # A model takes the peers' settings from the scene that is most like it.
         name = source if isinstance(source, str) else "sunlit-model" if args.sky else "textured-model"
         ours = measure_gpurt(scene, args.backend, args.runs, args.cpu_time)
-        entrants = [LEADERS[name]] if args.leaders else args.peers or PEERS[args.backend]
+        entrants = LEADERS[name] if args.leaders else args.peers or PEERS[args.backend]
         found = (self._peer(peer, name, label, scene) for peer in entrants)
         peers = [result for result in found if result]
         self.void |= bool(peers) and not any(map(ours.agrees, peers))
@@ -108,11 +117,14 @@ def main(arguments: list[str] | None = None) -> int:
         "--models", nargs="+", type=Path, default=[], metavar="FILE", help="meshes, molecules or points"
     )
     parser.add_argument("--peers", nargs="+", choices=[*PEERS["cpu"], "port"], help=f"default: {PEERS}")
-    parser.add_argument("--leaders", action="store_true", help="only the peer that usually leads each scene on a CPU")
-    parser.add_argument("--cycles-python", default=sys.executable, help="an interpreter that has `bpy`")
+    parser.add_argument("--leaders", action="store_true", help="only the peers that lead each scene on a CPU")
+    parser.add_argument(
+        "--cycles-python", default=os.environ.get("CYCLES_PYTHON", sys.executable), help="one with `bpy`"
+    )
     parser.add_argument("--sky", type=Path, help="an environment map for sunlit-model and --models")
     parser.add_argument("--runs", type=int, choices=range(2, 10), default=3, help="the first warms the caches")
     parser.add_argument("--shrink", type=int, default=1, help="divide the width by this, and the primitives to match")
+    parser.add_argument("--width", type=int, help="of every picture; a GPU needs larger ones than the scenes' own")
     parser.add_argument("--cpu-time", action="store_true", help="count processor seconds, for a busy machine")
     parser.add_argument("--save", type=Path, help="write the peers' results to this JSON file")
     parser.add_argument("--reuse", type=Path, help="for tuning: take the peers' results from such a file")

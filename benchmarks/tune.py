@@ -30,6 +30,7 @@ CHOICES: dict[str, dict[str, list[object]]] = {
         "light_tree": [False, True],
         "pattern": ["TABULATED_SOBOL", "BLUE_NOISE"],
         "min_bounces": [0, 2, 4, 8],
+        "guiding": [False, True],
         "spatial_splits": [False, True],
         "curves": ["THICK", "THICK_LINEAR"],
     },

@@ -40,7 +40,8 @@ def _matte(part: Part) -> Any:
         albedo = 0.6
     if shape.type == "mesh":
         no_colors = dict.fromkeys(["colors", "coloring", "face_colors", "face_coloring"])
-        shape = shape.replace(smooth=shape.normals is not None, material=None, **no_colors)
+        has_normals = shape.normals is not None and bool(shape.normals.any(axis=1).all())
+        shape = shape.replace(smooth=has_normals, material=None, **no_colors)
     if part.shape.type == "instances":
         shape = part.shape.replace(shape=shape, colors=None, coloring=None)
     return part._replace(shape=shape, material=Lambertian(albedo=albedo)).alone()

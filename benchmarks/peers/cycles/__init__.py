@@ -47,7 +47,7 @@ def _configure(scene: PlainScene, options: Options, seed: int) -> None:
     assign(cycles, use_adaptive_sampling=False, sample_clamp_indirect=0, blur_glossy=0, light_sampling_threshold=0)
     assign(cycles, max_bounces=bounces, diffuse_bounces=bounces, glossy_bounces=bounces, transmission_bounces=bounces)
     assign(cycles, sampling_pattern=options["pattern"], use_light_tree=options["light_tree"])
-    cycles.min_light_bounces = options["min_bounces"]
+    assign(cycles, min_light_bounces=options["min_bounces"], use_guiding=options["guiding"])
     cycles.debug_use_spatial_splits = options["spatial_splits"]
     bpy.context.scene.cycles_curves.shape = options["curves"]
 

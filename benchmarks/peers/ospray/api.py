@@ -9,13 +9,9 @@ from typing import Any
 import numpy as np
 
 # From OSPEnums.h. A vector's type is that of its numbers plus its length less 1.
-_OBJECTS = dict(
-    zip(
-        ["Data", "Camera", "FrameBuffer", "Future", "GeometricModel", "Geometry", "Group", "ImageOperation", "Instance", "Light", "Material", "Renderer", "Texture", "TransferFunction", "Volume", "VolumetricModel", "World"],
-        range(0x8000064, 0x8000075),
-        strict=True,
-    )
-)
+_KINDS = """Data Camera FrameBuffer Future GeometricModel Geometry Group ImageOperation Instance Light Material Renderer
+Texture TransferFunction Volume VolumetricModel World"""
+_OBJECTS = {kind: code for code, kind in enumerate(_KINDS.split(), 0x8000064)}
 _NUMBERS = {"bool": 250, "uint8": 2500, "int32": 4000, "uint32": 4500, "float32": 6000}
 _AFFINE = 12003
 _RGBA32F, _COLOR, _FINISHED = 3, 1, 100000
