@@ -76,9 +76,12 @@ DEVICE const Prototype& prototype_of(const World& world, int slot) {
     return world.prototypes[int(Instance::at(shapes_of<Instance>(world).rows, slot).prototype)];
 }
 
-// A distance in an instance's prototype, as the world sees it.
+// A distance in an instance's prototype, as the world sees it. Its priority must not shorten it, or a search from just
+// beyond would meet the same surface again.
 DEVICE float leave_instance(const Shapes& instances, int slot, float distance, float stretch) {
-    return with_priority(distance / stretch, priority_of(Instance::at(instances.rows, slot).priority));
+    const float outer = distance / stretch;
+    const float marked = with_priority(outer, priority_of(Instance::at(instances.rows, slot).priority));
+    return has(COPLANAR) && marked < outer ? float_of(bits_of(marked) + 8) : marked;
 }
 
 // The ray as an instance's prototype sees it.

@@ -80,6 +80,14 @@ def test_clear_layers_show_the_one_beneath(kind, kernel_backend):
     assert_all(seen(kernel_backend, sheet(kind, Lambertian(albedo=BLUE)), *clear), BLUE)
 
 
+def test_a_scaled_copy_of_a_cutout_is_met_once(kernel_backend):
+    """Met again after each pass, it would seem denser, and a clear one would hold a ray for ever."""
+    veil = sheet("instances", Lambertian(albedo=RED, opacity=0.5), size=1.37)
+    far_below = Transform(translate=(0, 0, -50))
+    tied = Group(objects=[sheet("quad", Lambertian(albedo=albedo)) for albedo in (0, BLUE)], transform=far_below)
+    assert seen(kernel_backend, veil, tied)[..., 0].mean() == pytest.approx(0.5 * RED[0], rel=0.1)
+
+
 @pytest.mark.parametrize("kind", ["quad", "mesh"])
 def test_a_real_gap_is_respected(kind, kernel_backend):
     above = sheet(kind, Lambertian(albedo=RED)).replace(transform=Transform(translate=(0, 0, 3e-5)))
