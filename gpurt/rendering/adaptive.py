@@ -2,7 +2,7 @@
 
 The noise is the RMS error of the displayed value, from 0 to 1, over the 7 x 7 pixels around each. It is judged from how
 far each pixel moved when its samples were last doubled. For independent samples the mean square of that is just the
-error that is left, and for Sobol points, which sums of squares would not credit at all, a little more. Pooling the
+error that is left, and for a lattice, which sums of squares would not credit at all, a little more. Pooling the
 neighbours' errors, and reviewing pixels that have stopped, keeps a pixel from stopping on its own luck, which would
 darken the picture (Kirk and Arvo 1991, "Unbiased Sampling Techniques for Image Synthesis").
 """

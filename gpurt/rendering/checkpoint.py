@@ -7,29 +7,25 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from gpurt.common.atomic import check_writable, is_stream
 from gpurt.common.locks import claimed
 from gpurt.errors import GpurtError, InputError
 from gpurt.rendering import checkpoint_file, versions
 from gpurt.rendering.checkpoint_file import DISPLAY, Header, how_to_see, refusal
-from gpurt.rendering.executor import Batch, Executor
+from gpurt.rendering.executor import Executor
 from gpurt.rendering.film import Film
 from gpurt.rendering.fingerprint import contents_digest, digest, sum_settings
+from gpurt.rendering.likeness import is_picture_of
 from gpurt.scene import Camera
 from gpurt.scene.view import View
 
 log = logging.getLogger("gpurt")
 
-SEQUENCE = "6b41432500027557"
+SEQUENCE = "lattice-1"
 """Names the sampler's random numbers. A test pins them, and a change to them needs a new name here."""
 FIRST_SECONDS, LONGEST_SECONDS = 1.0, 30.0
 """The time between writes starts at the one and doubles up to the other."""
 _RENDERING_PER_WRITE = 30  # times as long as a write takes, so that writing costs about 3% at most
-_RETRACED_SHARE, _RETRACED_PATHS = 1 / 32, 2**22  # of a film's paths, but at least so many
-_VISIBLE = 0.01  # in the square root of a pixel's value
-_ROUNDED_AWAY = 1 / 4096  # the share of pixels in which rounding may send a sample another way
 
 
 class Checkpoint:
@@ -120,25 +116,8 @@ class Checkpoint:
                 raise self._refusal("is of another camera")
             excuses += reframed
         self._release, self._causes = header.gpurt, causes("tracing")
-        if excuses and not self._traces_alike(film):
+        if excuses and not is_picture_of(film, self._executor, self._view):
             self._causes, self._is_this_scene = list(dict.fromkeys(excuses + self._causes)), False
-
-    def _traces_alike(self, stored: Film) -> bool:
-        """Whether some pixels, traced again with the same samples, come out as they are stored.
-
-        A digest differs for a mere change in an array's type or order, which leaves the picture as it was.
-        """
-        executor, view, counts = self._executor, self._view, stored.counts.reshape(-1)
-        share = max(_RETRACED_SHARE, _RETRACED_PATHS / max(counts.sum(dtype=np.int64), 1))
-        pixels = np.flatnonzero((np.random.default_rng(0).random(len(counts)) < share) & (counts > 0)).astype(np.int32)
-        device, had = executor.home, counts[pixels]
-        work = [Batch(view, device.upload(pixels[had == count]), range(count)) for count in np.unique(had).tolist()]
-        executor.prepare(view)
-        for _ in executor.trace(work, film := Film.blank(device, view.settings)):
-            pass
-        sums = film.take(device, pixels).totals[0], stored.totals.reshape(len(counts), -1)[pixels]
-        now, then = np.sqrt(np.abs(sums) / had[:, None])
-        return bool((np.abs(now - then) > _VISIBLE).any(axis=1).sum() <= _ROUNDED_AWAY * len(pixels))
 
 
 @contextmanager

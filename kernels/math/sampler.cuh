@@ -1,7 +1,8 @@
 // Random numbers without state: each is a function of the seed, the pixel, the sample's index and a dimension.
 //
-// Each pair of dimensions is Sobol's first two, shuffled and Owen-scrambled by hashes that differ for every pixel and
-// pair (Burley 2020, "Practical Hash-based Owen Scrambling").
+// They are the points of a rank-1 lattice: point k of 2^32 has the coordinates k g / 2^32, modulo 1, for a fixed vector
+// g. A pixel starts at a point that a hash chooses, and its samples add their indices to that with the bits reversed.
+// So any 2^m in a row make a smaller lattice, shifted at random, which is spread evenly in all dimensions at once.
 #pragma once
 #include "vec3.cuh"
 
@@ -13,48 +14,6 @@ template <class T> DEVICE T hash(T x) {
     return x ^ x >> 15;
 }
 
-// Flips each bit by a hash of the bits below it (Laine and Karras 2011, with Vegdahl's constants). On a fraction whose
-// bits are reversed, that is Owen's scrambling.
-template <class T> DEVICE T scramble(T x, T seed) {
-    x ^= x * 0x3d20adeau;
-    x = (x + seed) * (seed >> 16 | 1);
-    x ^= x * 0x05526c56u;
-    return x ^ x * 0x53a22864u;
-}
-
-template <class T> DEVICE auto fraction(T reversed) { return to_float(reverse_bits(reversed) >> 8) * 0x1p-24f; }
-
-// The order in which a pair goes through Sobol's points decides how even it is with the other pairs. For the first
-// pairs, which matter most, benchmarks/orders.py has searched out good ones: bit matrices, a column to a byte, that act
-// on the index's low byte. That takes up to a quarter off the variance that random orders leave.
-constexpr int SEARCHED_PAIRS = 12;
-CONSTANT u64 ORDERS[SEARCHED_PAIRS] = {0xa36632170e040201, 0xb24f34110c060301, 0xf1522a1e0c070301, 0xae68351a0e040301,
-                                       0x967d381d0d070301, 0xcb45361409040301, 0x9846281a0b060201, 0xbb6e37150e050301,
-                                       0xc05d3d1f08050201, 0xfd502e110e070301, 0xbc6e221d09060201, 0xc9652a140c040201};
-
-template <class T> DEVICE T reordered(T index, int pair, T seed) {
-    if (u32(pair) >= SEARCHED_PAIRS) return reverse_bits(scramble(reverse_bits(index), seed));
-    const auto bytes_of = [](T nibble) INLINED { return ((nibble & 15) * 0x00204081 & 0x01010101) * 255; };
-    T sum = (bytes_of(index) & u32(ORDERS[pair])) ^ (bytes_of(index >> 4) & u32(ORDERS[pair] >> 32));
-    sum ^= sum >> 16;
-    // Each run of 256 samples is shifted by a hash, so that no likeness between two pairs lasts beyond it.
-    const T run = (index >> 8) * (seed | 1), shift = (run ^ run >> 15) * 0x735a2d97u >> 24;
-    return (index & ~255u) | ((sum ^ sum >> 8 ^ shift) & 255);
-}
-
-// Sobol's first coordinate is the index reversed. The second is its product with Pascal's triangle modulo 2, which
-// takes five steps (Ahmed 2024, "An Implementation Algorithm of 2D Sobol Sequence Fast, Elegant, and Compact").
-template <class T, class Real> DEVICE void sobol_pair(T index, int pair, T pixel_seed, Real& first, Real& second) {
-    const T seed_x = hash(pixel_seed + 2 * pair * GOLDEN), seed_y = hash(pixel_seed + (2 * pair + 1) * GOLDEN);
-    T x = reordered(index, pair, seed_x + (seed_y >> 16 | seed_y << 16));
-    first = fraction(scramble(x, seed_x));
-    x ^= x >> 1 & 0x55555555;
-    x ^= x >> 2 & 0x33333333;
-    x ^= x >> 4 & 0x0f0f0f0f;
-    x ^= x >> 8 & 0x00ff00ff;
-    second = fraction(scramble(x ^ x >> 16, seed_y));
-}
-
 // The draws of a path, numbered so that each dimension always serves the same purpose.
 constexpr int CAMERA_DRAW = 0, TIME_DRAW = -1;
 DEVICE int scatter_draw(int depth) { return 2 * depth - 1; }  // direction, then lobe and roulette
@@ -62,21 +21,35 @@ DEVICE int light_draw(int depth) { return 2 * depth; }        // place on the li
 
 DEVICE int light_tree_draw(int depth) { return -depth; }  // only a stream
 
+// The vector g, four dimensions for each draw from TIME_DRAW on, as benchmarks/lattice.py finds it.
+constexpr int LATTICE_DRAWS = 16;
+TABLE RowOf<u32> LATTICE[LATTICE_DRAWS] = {
+    {0xd66b5b01, 0x42f90e65, 0x1bfb7601, 0x4c69e043}, {0x69efb68d, 0xd07118a9, 0x7386672d, 0x1787cc75},
+    {0x55baee31, 0x99a03cf7, 0xd02d2787, 0xba82f92b}, {0xfe2bf1c5, 0x301a47ef, 0xe1569f51, 0x0e1e12a3},
+    {0x8ee7e46d, 0x46646a7b, 0x338bcabf, 0xa84d8f4b}, {0x4e428a5b, 0x8ff0ae99, 0x4299d7db, 0x266a759f},
+    {0xbfca2d39, 0x6ec0e8f5, 0xadc010cb, 0xab5714c1}, {0xf1fb8237, 0x6c3b981d, 0x3840a32f, 0xa2185483},
+    {0xef58ff61, 0xf7a9e2cd, 0xde2e2c4d, 0xaedd524b}, {0x6152ead9, 0x644181eb, 0x0a2f12b3, 0x2fefce07},
+    {0x553ea003, 0x5890eddf, 0x94697827, 0x82d53f65}, {0xb14507b9, 0xe426433d, 0xe084db1f, 0xc68b5a53},
+    {0xfa02e80f, 0x517205dd, 0xe84d117f, 0xec9974bd}, {0x394a067d, 0x788d8a5f, 0x91c46853, 0xb19a2381},
+    {0xb349d3ff, 0x1b71faeb, 0x7a1954a1, 0x1ac35c3d}, {0xf5340d97, 0x33b036ed, 0x72f7bbdd, 0xe26b410f}};
+
 // The random numbers of one sample of one pixel. `T` is `u32`, or on the host also `Words`.
 template <class T> struct SamplerOf {
     T seed;    // the pixel's
     T sample;  // its index among the pixel's
 
-    // Four numbers in [0, 1). Over a pixel's samples, (x, y) and (z, w) each cover the square evenly.
+    DEVICE T point() const { return seed + reverse_bits(sample); }
+
+    // Four numbers in [0, 1). Draws beyond the lattice's dimensions matter little, and each takes a point at random.
     DEVICE auto draw(int number) const {
-        RowOf<decltype(fraction(seed))> random;
-        sobol_pair(sample, 2 * number, seed, random.x, random.y);
-        sobol_pair(sample, 2 * number + 1, seed, random.z, random.w);
-        return random;
+        const RowOf<u32> g = LATTICE[min(number - TIME_DRAW, LATTICE_DRAWS - 1)];
+        const T k = number - TIME_DRAW < LATTICE_DRAWS ? point() : hash(point() - number * GOLDEN);
+        const auto fraction = [](T x) INLINED { return to_float(x >> 8) * 0x1p-24f; };
+        return RowOf<decltype(fraction(k))>{fraction(k * g.x), fraction(k * g.y), fraction(k * g.z), fraction(k * g.w)};
     }
 
     // Starts a stream of independent numbers, for decisions whose count is not known beforehand.
-    DEVICE T stream(int number) const { return hash(hash(~seed + number * GOLDEN) ^ sample); }
+    DEVICE T stream(int number) const { return hash(~point() + number * GOLDEN); }
 };
 using Sampler = SamplerOf<u32>;
 

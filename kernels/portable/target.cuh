@@ -15,7 +15,7 @@ using u64 = unsigned long long;
 #define KERNEL extern "C" __global__ void __launch_bounds__(128, 1)  // the 1 lets a thread have the registers it needs
 #define DEVICE __device__ __forceinline__
 #define INLINED __attribute__((always_inline))
-#define CONSTANT __constant__ const
+#define TABLE __device__ const  // not in constant memory, which serves a warp one address at a time
 #define OUTLINED __device__ __noinline__
 #define STEP DEVICE
 #define UNROLLED _Pragma("unroll")
@@ -94,7 +94,7 @@ DEVICE void sincos_turns(float turns, float& sine, float& cosine) { __sincosf(6.
 #define KERNEL extern "C" __attribute__((visibility("default"))) void
 #define DEVICE inline __attribute__((always_inline))
 #define INLINED __attribute__((always_inline))  // for lambdas
-#define CONSTANT constexpr
+#define TABLE constexpr
 #define OUTLINED inline __attribute__((noinline))
 #define STEP OUTLINED  // a large piece of work: apart, such pieces compile twice as fast
 #define UNROLLED _Pragma("GCC unroll 16")

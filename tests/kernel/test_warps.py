@@ -16,7 +16,7 @@ WARPS = {
     "ball": lambda points, length: length**3,
     "cosine": lambda points, length: points[:, 2] ** 2,
 }
-SEARCHED = sources.constant("SEARCHED_PAIRS") // 2
+SEARCHED = sources.constant("LATTICE_DRAWS") - 1
 
 
 def evenness(*coordinates, cells=12):
@@ -69,14 +69,20 @@ def test_one_sample_is_uniform_over_pixels(device, number):
         assert evenness(points[:, 0], draw(device, number, 30_000, 1, index, seed=2**31)[:, 0, 0]) > FALSE_ALARMS
 
 
-@pytest.mark.parametrize("number", [0, 1, 2, 3, 4, SEARCHED])
+@pytest.mark.parametrize("number", [0, 1, 2, 3, 4, SEARCHED - 1])
 @pytest.mark.parametrize(("bits", "first"), [(2, 0), (4, 0), (6, 64), (10, 0), (8, 2**20)])
 def test_runs_of_samples_are_stratified(device, number, bits, first):
-    """Each of 2^bits equal boxes, of any shape, gets one point."""
-    x, y, _, _ = np.moveaxis(draw(device, number, 4, 2**bits, first), -1, 0)
-    for across in range(bits + 1):
-        boxes = (x * 2**across).astype(int) << (bits - across) | (y * 2 ** (bits - across)).astype(int)
-        assert (np.sort(boxes) == np.arange(2**bits)).all()
+    """Each of 2^bits equal steps of any dimension gets one point."""
+    steps = (draw(device, number, 4, 2**bits, first) * 2**bits).astype(int)
+    assert (np.sort(steps, axis=1) == np.arange(2**bits)[:, None]).all()
+
+
+@pytest.mark.parametrize("number", [0, 1, 2, 3])
+@pytest.mark.parametrize("count", [16, 100, 1024])
+def test_a_pair_measures_an_area_far_better_than_random_points(device, number, count):
+    x, y, _, _ = np.moveaxis(draw(device, number, 200, count), -1, 0)
+    area = np.pi / 4
+    assert np.mean(((x * x + y * y < 1).mean(axis=1) - area) ** 2) < area * (1 - area) / count * 2.5 / np.sqrt(count)
 
 
 def test_within_a_pixel_no_two_dimensions_move_together(device):
