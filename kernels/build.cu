@@ -1,5 +1,7 @@
 // The kernels that build a bounding volume hierarchy. gpurt/pack/ runs them, with sorts and running sums between.
+#include "accel/build/primitives.cuh"
 #include "accel/build/sort.cuh"
+#include "accel/build/split.cuh"
 #include "accel/build/cluster.cuh"
 #include "accel/build/collapse.cuh"
 #include "accel/build/join.cuh"

@@ -13,6 +13,7 @@ from gpurt.backends import sources
 from gpurt.backends.device import Device
 from gpurt.common.arrays import Array
 from gpurt.pack.morton import Contents, morton_order
+from gpurt.pack.split import split
 
 _FEW_CLUSTERS = 1024
 """So many are merged to the root in one launch."""
@@ -29,6 +30,7 @@ class Tree(NamedTuple):
     """The primitive in each slot of the leaves."""
     levels: list[int]
     """The number of nodes on each."""
+    is_split: bool = False
 
 
 def build(
@@ -38,6 +40,7 @@ def build(
     contents: Contents | None = None,
     compact: bool = False,
     stack: str = "STACK_PER_CHILD",
+    outlined: Any = None,
 ) -> Tree:
     """A tree over at least one box. Primitives whose `contents` are equal may count as one.
 
@@ -48,9 +51,16 @@ def build(
     sah = device.abi.record(
         "SahCosts", leaf_size=leaf_size, compact=compact, per_leaf=tuning.leaf_cost, per_primitive=tuning.primitive_cost
     )
-    order = morton_order(device, boxes, contents)
+    survey, owners = device.zeros("Survey", 1), None
+    sampled = min(len(boxes), sources.constant("SAMPLED"))
+    if outlined:
+        device.run("sample_areas", sampled, primitives=outlined, count=len(boxes), survey=survey)
+    order, found = morton_order(device, boxes, contents, survey)
+    if outlined and (pieces := split(device, outlined, order, found["areas"][:sampled])):
+        boxes, owners = pieces
+        order, _ = morton_order(device, boxes, None, device.zeros("Survey", 1))
     primitives = _clusters(device, len(order))
-    device.run("seed_clusters", len(order), boxes=boxes, order=order, clusters=primitives.record)
+    device.run("seed_clusters", len(order), boxes=boxes, owners=owners, order=order, clusters=primitives.record)
     del boxes
     branches = device.empty("Branch", len(order))
     most_stack = sources.constant(stack) * (tuning.width - 1)
@@ -61,7 +71,7 @@ def build(
     for balanced in (False, True):
         _merge(device, primitives, len(order), sah, branches, balanced)
         if tree := _collapse(device, binary, len(order)):
-            return tree
+            return tree._replace(is_split=owners is not None)
     raise AssertionError("a balanced tree always fits the stack")
 
 

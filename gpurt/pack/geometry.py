@@ -44,6 +44,9 @@ class PackedGeometry:
         self._biased = [(kinds[kind], own) for kind, own in shapes.items() if kind.biased]
         self.features = {f"{kind.name} {'tree' if own.tree else 'list'}" for kind, own in shapes.items()}
         self.features |= {f"{kind_of(own.part.shape).name} shared" for own in self.prototypes.values()}
+        originals = [own.originals for own in shapes.values()] + [own.fields["originals"] for own in self.prototypes.values()]
+        if any(array is not None for array in originals):
+            self.features.add("SPLIT")
 
         # The surfaces in trees are numbered first, so that a lone tree serves as it is.
         trees = {kind: own.tree for kind, own in shapes.items() if own.tree and kind != VOLUME}

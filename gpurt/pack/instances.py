@@ -48,6 +48,7 @@ def pack_prototype(device: Device, instances: Part) -> Prototype:
     assert shapes.tree
     boxes, _ = subtrees_of(device, shapes.tree.nodes, 1)
     fields = {"nodes": shapes.tree.nodes, "rows": shapes.rows, "tags": shapes.tags, "kind": kind.number}
+    fields["originals"] = shapes.originals
     return Prototype(part, space, boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0), fields)
 
 

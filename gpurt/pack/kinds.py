@@ -15,6 +15,7 @@ class Kind(NamedTuple):
     bounded: bool
     biased: bool
     cheap: bool
+    splits: bool
 
     @property
     def plural(self) -> str:

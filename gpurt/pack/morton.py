@@ -21,9 +21,9 @@ class Contents(NamedTuple):
     parts: Any
 
 
-def morton_order(device: Device, boxes: Array, contents: Contents | None) -> Array:
+def morton_order(device: Device, boxes: Array, contents: Contents | None, survey: Array) -> tuple[Array, Any]:
     """The boxes' indices. Where many coincide, those that repeat the `contents` before them are left out."""
-    count, survey = len(boxes), device.zeros("Survey", 1)
+    count = len(boxes)
     device.run("bound_centers", math.ceil(count / _RUN), grain=64, boxes=boxes, count=count, run=_RUN, survey=survey)
 
     # A code and an index share one integer, as a plain sort is several times quicker than an argsort.
@@ -38,7 +38,7 @@ def morton_order(device: Device, boxes: Array, contents: Contents | None) -> Arr
     if not found["size"] < _FARTHEST:
         raise InputError(f"objects: some lie over {_FARTHEST:g} times farther out than most; float32 cannot hold both")
     if not found["crowded"]:
-        return order
+        return order, found
 
     # Far outliers or tight clumps leave many centres in one cell. Those are sorted by their next digits.
     for skipped in range(digits, _FINEST_DIGIT - digits, digits):
@@ -53,8 +53,8 @@ def morton_order(device: Device, boxes: Array, contents: Contents | None) -> Arr
             "permute", count, ranks=ranks, keys=unsorted, order=coarse, sorted_keys=keys, sorted=order, crowded=crowded
         )
         if not to_host(crowded)[0]:
-            return order
-    return order if contents is None else _without_repeats(device, order, contents)
+            return order, found
+    return order if contents is None else _without_repeats(device, order, contents), found
 
 
 def _without_repeats(device: Device, order: Array, contents: Contents) -> Array:

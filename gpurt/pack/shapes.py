@@ -12,6 +12,7 @@ from gpurt.pack import bvh
 from gpurt.pack.bulk import numbering
 from gpurt.pack.kinds import INSTANCE, VOLUME, Kind
 from gpurt.pack.morton import Contents
+from gpurt.pack.split import originals_of
 
 _OVERREAD = 8  # the host tests a whole vector of primitives even at the end of the array
 
@@ -24,13 +25,14 @@ class Shapes:
     rows: Array
     motions: Array | None
     tags: Array
+    originals: Array | None = None
     priorities: Sequence[int] = ()
     """What `gpurt.pack.coplanar` last wrote into the rows."""
 
     def fields(self, first: int) -> dict[str, Any]:
         count = len(self.tags)
         arrays = {"nodes": self.tree and self.tree.nodes, "rows": self.rows, "motions": self.motions, "tags": self.tags}
-        return arrays | {"first": first, "count": count, "listed": 0 if self.tree else count}
+        return arrays | {"originals": self.originals, "first": first, "count": count, "listed": 0 if self.tree else count}
 
 
 def pack_shapes(
@@ -52,12 +54,14 @@ def pack_shapes(
     if shared or kind == INSTANCE or (kind.bounded and len(rows) > device.tuning.list_size):
         # Of coplanar twins from two parts, the materials decide which is seen. Volumes' rows all differ.
         contents = Contents(rows, parts if kind.biased else device.abi.record("Parts", count=1))
+        primitives = device.abi.record("Primitives", kind=kind.number, rows=rows, parts=parts, motions=moves)
         tree = bvh.build(
             device,
-            _boxes(device, kind, rows, parts, moves),
+            _boxes(device, primitives, len(rows)),
             1 if kind in (INSTANCE, VOLUME) else device.tuning.leaf_size,
             contents if moves is None else None,
             compact=kind.cheap,
+            outlined=primitives if kind.splits else None,
         )
         order, tree = tree.order, tree._replace(order=None)  # the slots are in that order
 
@@ -77,12 +81,14 @@ def pack_shapes(
         slot_tags=shapes.tags,
         slot_motions=shapes.motions,
     )
+    if tree and tree.is_split:
+        shapes.originals = originals_of(device, order, len(rows), _OVERREAD)
     return shapes
 
 
-def _boxes(device: Device, kind: Kind, rows: Array, parts: Any, motions: Array | None) -> Array:
-    boxes = device.empty("Aabb", len(rows))
-    device.run("bound_shapes", len(rows), kind=kind.number, rows=rows, parts=parts, motions=motions, boxes=boxes)
+def _boxes(device: Device, primitives: Any, count: int) -> Array:
+    boxes = device.empty("Aabb", count)
+    device.run("bound_shapes", count, primitives=primitives, boxes=boxes)
     return boxes
 
 

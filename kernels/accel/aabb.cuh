@@ -12,6 +12,10 @@ DEVICE Aabb empty_aabb() { return {grey(1e19f), grey(-1e19f)}; }
 DEVICE Aabb join(Aabb a, Aabb b) { return {lower(a.low, b.low), upper(a.high, b.high)}; }
 DEVICE Aabb aabb_around(Vec3 point, Vec3 reach = {}) { return {point - reach, point + reach}; }
 
+// In proportion to the probability that a ray meets the box.
+template <class T> DEVICE T area_of(Vector<T> size) { return size.x * size.y + size.z * (size.x + size.y); }
+DEVICE float area_of(const Aabb& box) { return area_of(box.high - box.low); }
+
 // Boxes and ray origins are each widened by this fraction of their coordinates. That is more than any rounding in a box
 // or primitive test, so no hit is lost (compare Ize 2013, "Robust BVH Ray Traversal").
 constexpr float BOX_SLACK = 0x1p-21f;

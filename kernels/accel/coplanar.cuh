@@ -90,17 +90,21 @@ OUTLINED Hit settle_tie(const World& world, Ray ray, float tmin, Hit nearest) {
     add_layer(world, ray, nearest, all);
     const float from = nearest.distance * (1 - world.tie_band), to = nearest.distance * (1 + world.tie_band);
     const auto consider = [&](float t, int primitive, int instance) INLINED {
-        const bool is_new = primitive != nearest.primitive || (HAS_INSTANCES && instance != nearest.instance);
+        bool is_new = !is_on(nearest, primitive, instance);
+        ROLLED for (int i = 0; has(SPLIT) && i < all.count; ++i)
+            is_new &= !is_on(all.layers[i].hit, primitive, instance);
         const bool skipped = primitive == ray.skipped && (!HAS_INSTANCES || instance == ray.skipped_instance);
         if (t < to && is_new && !skipped) add_layer(world, ray, {t, primitive, instance, 0}, all);
     };
     const auto test = [&](auto kind, const Shapes& shapes, int slot) INLINED {
+        slot = original_of(shapes, slot);
         if constexpr (BIT<decltype(kind)> == BIT<Instance>) {
             float stretch;
             const Ray inner = enter_instance(shapes, slot, ray, stretch);
             const Prototype& prototype = prototype_of(world, slot);
             const ShapeRay seen = shape_ray(inner.origin, inner.direction, tmin * stretch);
-            for_each_near(prototype.nodes, inner, from * stretch, to * stretch, [&](int primitive) INLINED {
+            for_each_near(prototype.nodes, inner, from * stretch, to * stretch, [&](int copy) INLINED {
+                const int primitive = original_of(shapes_in(prototype), copy);
                 dispatch<PROTOTYPES>(Kinds{}, prototype.kind, [&](auto own, int) INLINED {
                     consider(distance_to(own, prototype.rows + own.ROWS * primitive, seen) / stretch, primitive, slot);
                 });

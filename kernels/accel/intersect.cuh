@@ -39,6 +39,7 @@ struct Query {
     DEVICE const float& tmax() const { return has(COPLANAR) ? reach : hit.distance; }
 
     template <class Kind> DEVICE void offer(Kind, const World& world, float t, int primitive, int instance) {
+        if (has(COPLANAR) && has(SPLIT) && is_on(hit, primitive, instance)) return;  // a copy is no runner-up
         if (has(COPLANAR) && IS_FLAT<Kind>) runner_up = min(runner_up, max(t, hit.distance));
         if (!has(COPLANAR) || t < hit.distance) hit = {t, primitive, instance, 0}, reach = t + t * world.tie_band;
     }
@@ -58,8 +59,9 @@ DEVICE void test(Kind kind, const World& world, const Shapes& shapes, int slot, 
     ShapeRay ray = query.ray;
     ray.origin = origin_at_rest(shapes, slot, ray.origin, query.time);
     const float t = Kind::intersect(rows, ray);
-    const int primitive = shapes.first + slot;
-    if (t < query.tmax() && primitive != skipped_outside(query.skipped, query.skipped_instance))
+    if (!(t < query.tmax())) return;
+    const int primitive = shapes.first + original_of(shapes, slot);
+    if (primitive != skipped_outside(query.skipped, query.skipped_instance))
         query.offer(kind, world, t, primitive, NOTHING);
 }
 
@@ -73,11 +75,12 @@ template <class Kind> DEVICE void test_leaf(Kind kind, const World& world, const
 // A ray that comes to an instance goes on as another, through the prototype's own tree.
 DEVICE void test(Instance, const World& world, const Shapes& instances, int slot, Query& query, int& steps) {
     float stretch;
+    slot = original_of(instances, slot);
     const Ray outer = {query.ray.origin, query.ray.direction, query.time, query.skipped, query.skipped_instance};
     const Ray ray = enter_instance(instances, slot, outer, stretch);
     const Prototype& prototype = prototype_of(world, slot);
     Query inner(ray, {query.ray.tmin * stretch, min(query.blocked * stretch, FAR), min(query.tmax() * stretch, FAR)});
-    const Shapes shapes = {prototype.nodes, prototype.rows};
+    const Shapes shapes = shapes_in(prototype);
     traverse(shapes.nodes, ray.origin, ray.direction, inner.tmax(), steps, [&](int leaf) INLINED {
         dispatch<PROTOTYPES>(Kinds{}, prototype.kind, [&](auto kind, int) INLINED {
             test_leaf(kind, world, shapes, first_in(leaf), count_in(leaf), inner, steps);

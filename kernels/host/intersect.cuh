@@ -10,7 +10,7 @@
 template <class Kind>
 STEP void search_prototypes(const Prototype* const* prototypes, RayBatch& __restrict__ rays, Set searching) {
     const RayFrames frames(rays, searching);
-    const auto shapes_of = [&](int i) INLINED { return Shapes{nullptr, prototypes[i]->rows}; };
+    const auto shapes_of = [&](int i) INLINED { return shapes_in(*prototypes[i]); };
     traverse([&](int i) INLINED { return prototypes[i]->nodes; },
              [&](int i, int slot) INLINED { return prototypes[i]->rows + Kind::ROWS * slot; }, rays, searching,
              [&](Set arrived, const int* leaves, Set) INLINED {
@@ -25,10 +25,11 @@ STEP void enter_instances(const World& world, RayBatch& rays, Set arrived, const
     RayBatch inner;
     const Prototype* prototypes[WAVE];
     float stretches[WAVE];
+    int slots[WAVE];
     Set by_kind[Kinds::COUNT];
     inner.reset(arrived), inner.tie_band = rays.tie_band;
     for (int i : arrived) {
-        const int slot = first_in(leaves[i]) - instances.first;
+        const int slot = slots[i] = original_of(instances, first_in(leaves[i]) - instances.first);
         inner.put(i, enter_instance(instances, slot, rays.ray(i), stretches[i]));
         inner.distances[i] = min(rays.reach(rays.distances[i]) * stretches[i], FAR);
         inner.blocked[i] = min(rays.blocked[i] * stretches[i], FAR);
@@ -40,7 +41,8 @@ STEP void enter_instances(const World& world, RayBatch& rays, Set arrived, const
         if (by_kind[index]) search_prototypes<decltype(kind)>(prototypes, inner, by_kind[index]);
     });
     for (int i : inner.with_hit(arrived)) {
-        const int slot = first_in(leaves[i]) - instances.first;
+        const int slot = slots[i];
+        if (has(COPLANAR) && has(SPLIT) && is_on(rays.hit(i), inner.primitives[i], slot)) continue;
         const float t = leave_instance(instances, slot, inner.distances[i], stretches[i]);
         if (has(COPLANAR))
             rays.runners_up[i] = min(min(rays.runners_up[i], max(t, rays.distances[i])),

@@ -41,7 +41,7 @@ template <class Kind> DEVICE void test_run(const Shapes& shapes, int slot, int e
         RowOf<Floats> rows[Kind::ROWS];
         UNROLLED for (int row = 0; row < Kind::ROWS; ++row)
             rows[row] = spread(shapes.rows[Kind::ROWS * slot + row]);
-        const Ints primitive = spread_int(shapes.first + slot);
+        const Ints primitive = spread_int(shapes.first + original_of(shapes, slot));
         for (int first : searching.groups()) {
             const Vec3s origin =
                 origin_at_rest(shapes, slot, rays.origins.lanes(first), load<Floats>(rays.times + first));
@@ -52,7 +52,10 @@ template <class Kind> DEVICE void test_run(const Shapes& shapes, int slot, int e
             auto nearer = (t < load<Floats>(rays.distances + first)) & (skip != primitive);
             if (HAS_TMIN) nearer &= searching.lanes(first);  // the others in a group may be done
             if (has(COPLANAR) && IS_FLAT<Kind>) {
-                const Floats second = max(skip != primitive ? t : spread(FAR), load<Floats>(rays.distances + first));
+                Ints rival = skip != primitive;
+                if (has(SPLIT))
+                    rival &= skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first)) != primitive;
+                const Floats second = max(rival ? t : spread(FAR), load<Floats>(rays.distances + first));
                 store(rays.runners_up + first, min(second, load<Floats>(rays.runners_up + first)));
             }
             store_where(nearer, rays.distances + first, t);
@@ -86,10 +89,11 @@ template <class Kind> DEVICE Floats distances_to(const Shapes& shapes, int primi
     if (has(MOTION) && shapes.motions) ray.origin -= xyz(load_rows(shapes.motions + slot, 1)) * rays.times[i];
     const Floats t = intersect_lanes<Kind>(rows, ray, 0);
 
-    const Ints primitives = primitive + lane_numbers();
-    return (primitives < end) & (primitives != skipped_outside(rays.skipped[i], rays.skipped_instances[i]))
-               ? t
-               : spread(FAR);
+    const Ints numbers = shapes.first + original_of(shapes, slot, lane_numbers());
+    Ints wanted = (primitive + lane_numbers() < end) & (numbers != skipped_outside(rays.skipped[i], rays.skipped_instances[i]));
+    if (has(COPLANAR) && has(SPLIT))  // a copy is no runner-up
+        wanted &= numbers != skipped_outside(rays.primitives[i], rays.instances[i]);
+    return wanted ? t : spread(FAR);
 }
 
 OUTLINED void note_runner_up(Floats distances, RayBatch& rays, int i) {
@@ -101,7 +105,7 @@ OUTLINED void note_runner_up(Floats distances, RayBatch& rays, int i) {
 }
 
 // Keeps the least of those distances, if it is nearer than the ray's hit.
-template <class Kind> DEVICE void keep_nearest(Floats distances, int first_primitive, RayBatch& rays, int i) {
+template <class Kind> DEVICE void keep_nearest(Floats distances, const Shapes& shapes, int slot, RayBatch& rays, int i) {
     const Ints ordinals = ordinal_of(distances);
     const int nearest = least(ordinals), lane = lowest_bit(mask_of(ordinals == nearest)),
               before = ordinal_of(rays.distances[i]);
@@ -112,7 +116,7 @@ template <class Kind> DEVICE void keep_nearest(Floats distances, int first_primi
     }
     const int nearer = -(nearest < before);  // all bits or none, since a branch here would often be guessed wrong
     rays.distances[i] = float_of(min(nearest, before));
-    rays.primitives[i] ^= (rays.primitives[i] ^ (first_primitive + lane)) & nearer;
+    rays.primitives[i] ^= (rays.primitives[i] ^ (shapes.first + original_of(shapes, slot + lane))) & nearer;
     if (HAS_INSTANCES) rays.instances[i] |= nearer;
 }
 
@@ -126,7 +130,8 @@ DEVICE void test_leaves(ShapesOf shapes_of, const RayFrames& frames, RayBatch& r
             distances[i] = distances_to<Kind>(shapes_of(i), first + done, first + count_in(leaves[i]), frames, rays, i);
         }
         for (int i : arrived.take()) {
-            keep_nearest<Kind>(distances[i], first_in(leaves[i]) + done, rays, i);
+            const Shapes& shapes = shapes_of(i);
+            keep_nearest<Kind>(distances[i], shapes, first_in(leaves[i]) + done - shapes.first, rays, i);
             arrived.add(i, done + LANES < count_in(leaves[i]));
         }
     }

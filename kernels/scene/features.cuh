@@ -26,6 +26,7 @@ enum Feature {
     ALPHA,
     COPLANAR,
     VAST_FACES,
+    SPLIT,
 };
 
 #ifndef FEATURES

@@ -27,6 +27,10 @@ struct Hit {
     DEVICE explicit operator bool() const { return primitive != NOTHING; }
 };
 
+DEVICE bool is_on(const Hit& hit, int primitive, int instance) {
+    return hit.primitive == primitive && (!HAS_INSTANCES || hit.instance == instance);
+}
+
 // Which of the world's own primitives a ray skips: none, if it starts on an instance.
 template <class T> DEVICE T skipped_outside(T skipped, T skipped_instance) {
     return !HAS_INSTANCES ? skipped : skipped_instance == NOTHING ? skipped : NOTHING + T{};

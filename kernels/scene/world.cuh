@@ -12,6 +12,7 @@ struct Shapes {
     const Node* nodes;   // their own tree; null for a short list
     const Row* rows;     // a few for each slot, as the kind's header describes
     const Row* motions;  // null if none of them moves
+    const int* originals;  // null, or for each slot the one that stands for all copies of its primitive
     const Tag* tags;
     int first, count;  // the world numbers its primitives kind by kind: slot i holds number first + i
     int listed;        // the count, if they have no tree
@@ -21,6 +22,7 @@ struct Shapes {
 struct Prototype {
     const Node* nodes;
     const Row* rows;
+    const int* originals;
     const Tag* tags;
     int kind;
 };
@@ -60,6 +62,16 @@ template <u64 MASK, class Visit> DEVICE void with_kind_of(const World& world, in
         Kinds{},
         [&](int index) INLINED { return u32(primitive - world.shapes[index].first) < world.shapes[index].count; },
         [&](auto kind, int index) INLINED { visit(kind, world.shapes[index]); });
+}
+
+// A primitive whose box was split (see accel/build/split.cuh) has a copy in several leaves. Hits and rays know it by one
+// slot only. `T` is `int`, or on the host `Ints` for the slots from this one on.
+template <class T = int> DEVICE T original_of(const Shapes& shapes, int slot, T steps = {}) {
+    return has(SPLIT) && shapes.originals ? load<T>(shapes.originals + slot) : slot + steps;
+}
+
+DEVICE Shapes shapes_in(const Prototype& prototype) {
+    return {prototype.nodes, prototype.rows, nullptr, prototype.originals};
 }
 
 // To move a ray backwards is to move the primitive forwards.

@@ -6,6 +6,7 @@ struct Cylinder : Shape {
     static constexpr int ROWS = 2;
     static constexpr int ARRAYS = 3;  // starts, ends and radii
     static constexpr bool CAPPED = true;
+    static constexpr bool SPLITS = true;
 
     // Where the ray is both inside the endless tube and between the planes of the ends.
     static DEVICE Floats intersect(const RowOf<Floats>* rows, const ShapeRays& ray) {
@@ -52,10 +53,19 @@ struct Cylinder : Shape {
         surface.along_v = axis;
     }
 
+    // Half the size of the box around one end.
+    static DEVICE Vec3 rim_of(const Row* rows) {
+        const Vec3 squares = xyz(rows[1]) * xyz(rows[1]);
+        return vec(sqrtf(squares.y + squares.z), sqrtf(squares.z + squares.x), sqrtf(squares.x + squares.y)) * rows[0].w;
+    }
+
     static DEVICE Aabb bounds(const Row* rows) {
-        const Vec3 axis = xyz(rows[1]), squares = axis * axis;
-        const Vec3 rim = {sqrtf(squares.y + squares.z), sqrtf(squares.z + squares.x), sqrtf(squares.x + squares.y)};
-        return aabb_around(xyz(rows[0]), absolute(axis) * rows[1].w + rim * rows[0].w);
+        return aabb_around(xyz(rows[0]), absolute(xyz(rows[1])) * rows[1].w + rim_of(rows));
+    }
+
+    static DEVICE Outline outline(const Row* rows) {
+        const Vec3 half = xyz(rows[1]) * rows[1].w, start = xyz(rows[0]) - half, end = xyz(rows[0]) + half;
+        return {{start, start, end, end}, rim_of(rows)};
     }
 
     static DEVICE Light as_light(const Row* rows) {

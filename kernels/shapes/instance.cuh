@@ -11,6 +11,7 @@ struct alignas(16) Placement {
 struct Instance : Shape {
     static constexpr int ROWS = 8;
     static constexpr bool BIASED = true;
+    static constexpr bool SPLITS = true;
     static_assert(sizeof(Placement) == ROWS * sizeof(Row));
 
     static DEVICE const Placement& at(const Row* rows, int slot = 0) {
@@ -45,5 +46,19 @@ struct Instance : Shape {
         const Placement& placement = at(rows);
         return aabb_around(map_point(placement.to_world, placement.center),
                            map_reach(placement.to_world, placement.reach));
+    }
+
+    // The longest axis of the prototype's box.
+    static DEVICE Outline outline(const Row* rows) {
+        const Placement& placement = at(rows);
+        const Frame& linear = placement.to_world.linear;
+        const Vec3 reach = placement.reach, squares = linear.x * linear.x + linear.y * linear.y + linear.z * linear.z;
+        const Vec3 sizes = squares * reach * reach;
+        const Vec3 longest = sizes.x == largest(sizes) ? Vec3{reach.x, 0, 0}
+                             : sizes.y >= sizes.z      ? Vec3{0, reach.y, 0}
+                                                       : Vec3{0, 0, reach.z};
+        const Vec3 start = map_point(placement.to_world, placement.center - longest),
+                   end = map_point(placement.to_world, placement.center + longest);
+        return {{start, start, end, end}, map_reach(placement.to_world, reach - longest)};
     }
 };

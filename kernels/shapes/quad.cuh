@@ -5,6 +5,7 @@
 struct Quad : Shape {
     static constexpr int ROWS = 3;
     static constexpr bool BIASED = true;
+    static constexpr bool SPLITS = true;
 
     template <class T> struct Crossing {
         T t, u, v;
@@ -45,6 +46,11 @@ struct Quad : Shape {
     static DEVICE Aabb bounds(const Row* rows) {
         const Vec3 half_u = xyz(rows[1]) * 0.5f, half_v = xyz(rows[2]) * 0.5f;
         return aabb_around(xyz(rows[0]) + half_u + half_v, (absolute(half_u) + absolute(half_v)) * (1 + 16 * ROUNDING));
+    }
+
+    static DEVICE Outline outline(const Row* rows) {
+        const Vec3 corner = xyz(rows[0]), u = xyz(rows[1]), v = xyz(rows[2]);
+        return {{corner, corner + u, corner + u + v, corner + v}, (absolute(u) + absolute(v)) * (8 * ROUNDING)};
     }
 
     static DEVICE Light as_light(const Row* rows) { return {QUAD_LIGHT, xyz(rows[0]), xyz(rows[1]), xyz(rows[2])}; }

@@ -13,6 +13,10 @@
 // An emissive primitive is sampled through its `bounds`. A shape that they fit loosely may give a tighter cover:
 //
 //     static Light as_light(const Row* rows);
+//
+// One that can be long and thin gets better trees if it sets SPLITS, and gives:
+//
+//     static Outline outline(const Row* rows);
 #pragma once
 #include "../accel/aabb.cuh"
 #include "../lights/near.cuh"
@@ -27,6 +31,13 @@ struct Shape {
     static constexpr bool BIASED = false;  // it is flat, and its distance has a `depth_bias`
     static constexpr bool CAPPED = false;  // it has flat parts, and its distance is `with_priority` 0
     static constexpr bool CHEAP = false;   // it is as quick to test as a box, so full leaves suit it
+    static constexpr bool SPLITS = false;  // it has an `outline`, by which a tree may split its box
+};
+
+// All of a primitive is within `reach`, along each axis, of a flat and convex polygon. Corners may repeat.
+struct Outline {
+    Vec3 corners[4];
+    Vec3 reach;
 };
 
 // A primitive so many times as large as the scene's other things is a ground or a wall to them.

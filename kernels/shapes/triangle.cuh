@@ -20,6 +20,7 @@ DEVICE Vec3 unpack_normal(float packed) {
 struct Triangle : Shape {
     static constexpr int ROWS = 3;
     static constexpr bool BIASED = true;
+    static constexpr bool SPLITS = true;
 
     // Spelt out, so that a vertex rounds the same way whichever corner of whichever triangle it is.
     static DEVICE Floats along(Vec3s a, Vec3s axis) { return fused(a.x, axis.x, fused(a.y, axis.y, a.z * axis.z)); }
@@ -123,6 +124,8 @@ struct Triangle : Shape {
     static DEVICE Aabb bounds(const Row* rows) {
         return join(aabb_around(xyz(rows[0])), join(aabb_around(xyz(rows[1])), aabb_around(xyz(rows[2]))));
     }
+
+    static DEVICE Outline outline(const Row* rows) { return {{xyz(rows[0]), xyz(rows[1]), xyz(rows[2]), xyz(rows[2])}}; }
 
     static DEVICE Light as_light(const Row* rows) {
         return {TRIANGLE_LIGHT, xyz(rows[0]), xyz(rows[1]) - xyz(rows[0]), xyz(rows[2]) - xyz(rows[0])};

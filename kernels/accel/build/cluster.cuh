@@ -34,10 +34,6 @@ DEVICE void put(const Clusters& clusters, int at, const Aabb& box, int tree) {
     clusters.trees[at] = tree;
 }
 
-// In proportion to the probability that a ray meets the box.
-template <class T> DEVICE T area_of(Vector<T> size) { return size.x * size.y + size.z * (size.x + size.y); }
-DEVICE float area_of(const Aabb& box) { return area_of(box.high - box.low); }
-
 // What tests cost, relative to that of a node.
 struct SahCosts {
     int leaf_size;  // the most primitives in a leaf
@@ -79,10 +75,12 @@ DEVICE float share_slots(const Branch& left, const Branch& right, int slots, int
     return best;
 }
 
-KERNEL seed_clusters(Items items, const Aabb* boxes, const int* order, Clusters clusters) {
+// If the boxes are pieces of primitives, those `owners` take their places in the order.
+KERNEL seed_clusters(Items items, const Aabb* boxes, const int* owners, int* order, Clusters clusters) {
     for (int item : items) {
         prefetch(boxes + order[min(item + 16, items.count - 1)]);
         put(clusters, item, boxes[order[item]], ~item);
+        if (owners) order[item] = owners[order[item]];
         if (item == 0) *clusters.census = {items.count, 0};
     }
 }

@@ -1,32 +1,23 @@
-// Step 1: a box around each primitive, and an order in which neighbours in space are mostly neighbours in the list.
+// Step 1: an order in which neighbours in space are mostly neighbours in the list.
 #pragma once
 #include "../../pack/parts.cuh"
-#include "../../shapes/kinds.cuh"
-
-// `motions`, which may be null, has an entry for each part.
-KERNEL bound_shapes(Items items, int kind, const Row* rows, Parts parts, const Row* motions, Aabb* boxes) {
-    for (int item : items) {
-        Aabb box = {};
-        dispatch(Kinds{}, kind, [&](auto shape, int) INLINED {
-            using Kind = decltype(shape);
-            if constexpr (Kind::BOUNDED) box = Kind::bounds(rows + Kind::ROWS * item);
-        });
-        if (motions) {
-            const Vec3 motion = xyz(motions[part_of(parts, item)]);
-            box = join(box, {box.low + motion, box.high + motion});
-        }
-        const float slack = BOX_SLACK * max(magnitude(box.low), magnitude(box.high));
-        boxes[item] = {box.low - slack, box.high + slack};
-    }
-}
+#include "../aabb.cuh"
 
 DEVICE Vec3 center_of(const Aabb& box) { return (box.low + box.high) * 0.5f; }
 
-// What is found out about all the centres. It starts as zeros.
+// Of a primitive's box, and of all its pieces' boxes if it were split without end: see split.cuh.
+struct Areas {
+    float whole, least;
+};
+
+constexpr int SAMPLED = 4096;
+
+// What is found out about all the primitives, for the host to read at one go. It starts as zeros.
 struct Survey {
-    u32 low[3], high[3];  // as `ranked`: the greatest of their negated coordinates, and of their coordinates
+    u32 low[3], high[3];  // as `ranked`: the greatest of their centres' negated coordinates, and coordinates
     int crowded;
-    float size;  // of the cube that holds them
+    float size;  // of the cube that holds the centres
+    Areas areas[SAMPLED];
 };
 
 // An integer that sorts as the number does, and is above zero.
