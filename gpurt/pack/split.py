@@ -8,7 +8,7 @@ import numpy as np
 from gpurt.backends.device import Device
 from gpurt.common.arrays import Array, to_host
 
-P = dict(thin=4, budget=2000, large=0, most=1024, gain=0.1)
+P = dict(thin=3, budget=1000, large=0, most=1024, gain=0.1)
 
 
 class Pieces(NamedTuple):
