@@ -3,5 +3,6 @@
 #include "accel/build/sort.cuh"
 #include "accel/build/split.cuh"
 #include "accel/build/cluster.cuh"
+#include "accel/build/sweep.cuh"
 #include "accel/build/collapse.cuh"
 #include "accel/build/join.cuh"

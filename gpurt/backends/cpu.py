@@ -20,6 +20,7 @@ TUNING = Tuning(
     leaf_size=8,
     leaf_cost=1.2,
     primitive_cost=0.02,
+    swept_clusters=2**14,
     list_size=24,
     threads=1,
     first_launch=2**17,

@@ -26,6 +26,8 @@ class Tuning:
     """Of visiting a leaf, relative to a node."""
     primitive_cost: float
     """Of each primitive in it."""
+    swept_clusters: int
+    """The top of a tree is built over at most so many clusters, with more care and by few threads."""
     list_size: int
     """So few primitives of one kind get no tree."""
     threads: int

@@ -15,12 +15,12 @@ from gpurt.common.arrays import Array
 from gpurt.pack.morton import Contents, morton_order
 from gpurt.pack.split import split
 
-_FEW_CLUSTERS = 1024
-"""So many are merged to the root in one launch."""
 _LEAST_MERGED = 1 / 16
 """Some layouts let only a few pairs merge in each round. One of plain pairing follows, which keeps the work linear."""
-_USUALLY_LEFT = 0.82
+_USUALLY_LEFT = 0.8
 """The share of the clusters that outlives a round, on the high side."""
+_SPARE_LEVELS = 12
+"""How much deeper than a balanced one the top of a binary tree may be."""
 
 
 class Tree(NamedTuple):
@@ -81,47 +81,68 @@ class _Clusters(NamedTuple):
 
 
 def _clusters(device: Device, room: int) -> _Clusters:
-    stride, margin, census = room + 16, sources.constant("WIDEST_SEARCH"), device.empty("Census", 1)
+    stride, margin, census = room + 16, sources.constant("OVERREAD"), device.empty("Census", 1)
     sides = device.empty("float", 6 * stride + 2 * margin)[margin:]
     trees = device.empty("int", room)
     return _Clusters(device.abi.record("Clusters", sides=sides, trees=trees, stride=stride, census=census), census)
 
 
 def _merge(device: Device, primitives: _Clusters, total: int, sah: Any, branches: Array, balanced: bool) -> None:
-    partners, survives = device.empty("int", total), device.empty("int", total)
+    """Fills in the binary tree's `branches`, of which the last is the root."""
+    enough = device.tuning.swept_clusters
+    partners, listed = device.empty("int", total + sources.constant("OVERREAD")), device.empty("int", total)
     merging = device.abi.record(
         "Merging",
         sah=sah,
         total=total,
+        enough=enough,
         balanced=balanced,
         least_merged=_LEAST_MERGED,
         partners=partners,
-        survives=survives,
         branches=branches,
     )
     count, clusters, spare = total, primitives, None
-    while count > _FEW_CLUSTERS:
-        for most in _rounds_ahead(device, count):
-            device.run("find_partners", most, grain=512, clusters=clusters.record, merging=merging)
-            device.run("mark_survivors", most, grain=2**16, clusters=clusters.record, merging=merging)
-            running, merged = device.xp.cumsum(survives[:most], dtype=np.int32), spare or _clusters(device, most)
-            device.run(
-                "merge_clusters", most, clusters=clusters.record, merging=merging, survivors=running, next=merged.record
-            )
+    while count > enough:
+        for most in _rounds_ahead(device, count, enough):
+            given = {"clusters": clusters.record, "merging": merging}
+            device.run("find_partners", most, grain=2048, **given)
+            device.run("mark_survivors", most, grain=2**15, **given, survives=listed)
+            lists = {"survivors": device.xp.cumsum(listed[:most], dtype=np.int32), "listed": listed}
+            device.run("list_survivors", most, grain=2**15, clusters=clusters.record, **lists)
+            merged = spare or _clusters(device, most)
+            device.run("merge_clusters", most, **given, **lists, next=merged.record)
             clusters, spare = merged, None if clusters is primitives else clusters
         count = int(device.read("Census", clusters.census)["count"][0])
-    one, other = (_clusters(device, count).record for _ in range(2))
-    device.run("merge_to_root", 1, clusters=clusters.record, merging=merging, one=one, other=other)
+    if count > 1:
+        _sweep(device, clusters, count, sah, branches, root=total - 2, spare_levels=0 if balanced else _SPARE_LEVELS)
 
 
-def _rounds_ahead(device: Device, count: int) -> list[int]:
+def _rounds_ahead(device: Device, count: int, enough: int) -> list[int]:
     """For each round to launch before looking again, the most clusters that it can start with."""
     bounds = [count]
     if device.tuning.resident_threads:
-        for _ in range(math.ceil(math.log(_FEW_CLUSTERS / count, _USUALLY_LEFT))):
+        for _ in range(math.ceil(math.log(enough / count, _USUALLY_LEFT))):
             bounds.append(count)  # one round late, as a round that merges too few is made up for by the next
-            count -= int(count * _LEAST_MERGED)
+            count = max(count - int(count * _LEAST_MERGED), enough)
     return bounds
+
+
+def _sweep(device: Device, given: _Clusters, count: int, sah: Any, branches: Array, root: int, spare_levels: int) -> None:
+    clusters, keys = device.empty("Cluster", count), device.empty("u64", 3 * count)
+    device.run("sweep_keys", count, given=given.record, branches=branches, clusters=clusters, keys=keys)
+    keys.sort()
+    sweeping = device.abi.record(
+        "Sweeping",
+        sah=sah,
+        count=count,
+        levels=min((count - 1).bit_length() + spare_levels, sources.constant("MOST_SWEPT_LEVELS")),
+        clusters=clusters,
+        lists=device.empty("int", 6 * count),
+        costs=device.empty("float", 3 * count),
+        groups=device.empty("Group", count - 1),
+        group_count=device.empty("int", 1),
+    )
+    device.run("sweep_to_root", 1, all=sweeping, keys=keys, root=root, branches=branches)
 
 
 def _collapse(device: Device, binary: Any, count: int) -> Tree | None:

@@ -1,9 +1,10 @@
-// Step 2: a binary tree, from the bottom up. In each round, clusters that are each other's best partner merge
-// (Meister and Bittner 2018, "Parallel Locally-Ordered Clustering for Bounding Volume Hierarchy Construction").
+// The bottom of the binary tree. In each round, clusters that are each other's best partner merge (Meister and Bittner
+// 2018, "Parallel Locally-Ordered Clustering for Bounding Volume Hierarchy Construction").
 #pragma once
-#include "../node.cuh"
+#include "branch.cuh"
 
-constexpr int WIDEST_SEARCH = 64;
+constexpr int SEARCH_RADIUS = 4;
+constexpr int OVERREAD = 32;
 
 struct Census {
     int count;
@@ -12,8 +13,8 @@ struct Census {
 
 // The clusters of one round, in Morton order.
 struct Clusters {
-    float* sides;  // six arrays, `stride` apart: low x, y, z, then high. Each may be read WIDEST_SEARCH past its ends
-    int* trees;    // a branch's index, or ~i for the i-th sorted primitive
+    float* sides;  // six arrays, `stride` apart: low x, y, z, then high. Each may be read OVERREAD past its ends
+    int* trees;    // as in a `Branch`
     long long stride;
     Census* census;
 };
@@ -34,47 +35,6 @@ DEVICE void put(const Clusters& clusters, int at, const Aabb& box, int tree) {
     clusters.trees[at] = tree;
 }
 
-// What tests cost, relative to that of a node.
-struct SahCosts {
-    int leaf_size;  // the most primitives in a leaf
-    int compact;    // whatever fits in a leaf gets no node of its own, even where that would be quicker
-    float per_leaf, per_primitive;
-};
-
-// A node of the binary tree. costs[i] is the least cost of tracing it as at most i + 1 children of a wide node
-// (Ylitie et al. 2017, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs").
-struct Branch {
-    Aabb box;
-    int left, right, count;
-    float costs[WIDTH - 1];
-};
-
-DEVICE float leaf_cost(const SahCosts& sah, const Aabb& box, int count) {
-    return area_of(box) * (sah.per_leaf + count * sah.per_primitive);
-}
-
-// A primitive reads as a branch with no children.
-DEVICE Branch branch_of(const Branch* branches, const SahCosts& sah, int tree, const Aabb& box) {
-    if (tree >= 0) return branches[tree];
-    Branch single = {box, 0, 0, 1};
-    UNROLLED for (int i = 0; i < WIDTH - 1; ++i)
-        single.costs[i] = leaf_cost(sah, box, 1);
-    return single;
-}
-
-// The cheapest way to share `slots` between two branches, and how many the left one gets.
-DEVICE float share_slots(const Branch& left, const Branch& right, int slots, int& for_left) {
-    float best = left.costs[0] + right.costs[slots - 2];
-    for_left = 1;
-    UNROLLED for (int taken = 2; taken < WIDTH; ++taken) {
-        if (taken >= slots) break;
-        const float cost = left.costs[taken - 1] + right.costs[slots - taken - 1];
-        for_left = cost < best ? taken : for_left;
-        best = min(best, cost);
-    }
-    return best;
-}
-
 // If the boxes are pieces of primitives, those `owners` take their places in the order.
 KERNEL seed_clusters(Items items, const Aabb* boxes, const int* owners, int* order, Clusters clusters) {
     for (int item : items) {
@@ -89,94 +49,74 @@ KERNEL seed_clusters(Items items, const Aabb* boxes, const int* owners, int* ord
 struct Merging {
     SahCosts sah;
     int total;           // of primitives
+    int enough;          // so few clusters are left as they are
     int balanced;        // pair plainly in every round
     float least_merged;  // a round has stalled if it does away with less than this fraction of the clusters
-    int *partners, *survives;
+    int* partners;       // with room for OVERREAD more
     Branch* branches;
 };
 
-// The partner within some places that makes the smallest box. Both sides break a tie alike, by the low bits of their
-// places, so that on a regular grid too they choose each other.
-STEP int partner_of(const Clusters& clusters, const Census& census, const Merging& merging, int item) {
-    if (merging.balanced || census.stalled) return min(item ^ 1, census.count - 1);  // the first with the second...
-    // The top of the tree is cheap to search widely, and every ray passes through it.
-    const int radius = census.count > max(merging.total / 16, 4096) ? 8 : WIDEST_SEARCH;
-    const Aabb own = box_of(clusters, item);
-    Ints best = 0x7fffffff + 0 * lane_numbers();
-    ROLLED for (int step = -radius; step < radius; step += LANES) {
-        const int first = item + step + (step >= 0);
-        const Ints other = first + lane_numbers();
-        const Vec3s low = lower(spread(own.low), corner_of<Floats>(clusters, 0, first));
-        const Vec3s high = upper(spread(own.high), corner_of<Floats>(clusters, 1, first));
-        const Ints key = (ordinal_of(area_of(high - low)) & 0x7fffff00) | ((other ^ item) & 255);
-        best = (other >= 0) & (other < census.count) ? min(best, key) : best;
+// For a lane's worth of clusters, the partners nearby that make the smallest boxes. Both sides break a tie alike, by
+// the low bits of their places, so that on a regular grid too they choose each other.
+DEVICE Ints partners_of(const Clusters& clusters, const Census& census, const Merging& merging, int first) {
+    const Ints own = first + lane_numbers();
+    if (census.count <= merging.enough) return own;
+    if (merging.balanced || census.stalled) return min(own ^ 1, spread_int(census.count - 1));
+    const Vec3s low = corner_of<Floats>(clusters, 0, first), high = corner_of<Floats>(clusters, 1, first);
+    Ints best = spread_int(0x7fffffff), partners = own;
+    UNROLLED for (int step = -SEARCH_RADIUS; step <= SEARCH_RADIUS; ++step) {
+        if (step == 0) continue;
+        const Vec3s size = upper(high, corner_of<Floats>(clusters, 1, first + step)) -
+                           lower(low, corner_of<Floats>(clusters, 0, first + step));
+        const Ints other = own + step, key = (ordinal_of(area_of(size)) & 0x7fffff00) | ((other ^ own) & 255);
+        const auto better = (other >= 0) & (other < census.count) & (key < best);
+        best = better ? key : best, partners = better ? other : partners;
     }
-    return census.count == 1 ? item : item + static_cast<signed char>((least(best) ^ item) - item);
+    return partners;
+}
+
+// The cluster's partner if they chose each other, or else itself.
+DEVICE int mate_of(const int* partners, int item) {
+    return item + (partners[item] - item) * (partners[partners[item]] == item);
+}
+
+// The four steps of a round. There may be more items than clusters.
+KERNEL find_partners(Items items, Clusters clusters, Merging merging) {
+    const Census census = *clusters.census;
+    for (int item : items.first((census.count + LANES - 1) / LANES))
+        store(merging.partners + item * LANES, partners_of(clusters, census, merging, item * LANES));
 }
 
 // Of two that merge, the first goes on to the next round.
-DEVICE bool survives(const int* partners, int item) {
-    return partners[item] >= item || partners[partners[item]] != item;
+KERNEL mark_survivors(Items items, Clusters clusters, Merging merging, int* survives) {
+    for (int item : items.first(clusters.census->count)) survives[item] = mate_of(merging.partners, item) >= item;
 }
 
-// `survivors` is the running sum of `survives`.
-STEP void merge(const Clusters& clusters, int count, const Merging& merging, const int* survivors, int item,
-                const Clusters& next) {
-    const int partner = merging.partners[item];
-    const SahCosts& sah = merging.sah;
-    if (item == count - 1)
-        *next.census = {survivors[item], count - survivors[item] < max(1, int(count * double(merging.least_merged)))};
-    if (partner == item || merging.partners[partner] != item) {
-        put(next, survivors[item] - 1, box_of(clusters, item), clusters.trees[item]);
-    } else if (item < partner) {
-        const Branch left = branch_of(merging.branches, sah, clusters.trees[item], box_of(clusters, item));
-        const Branch right = branch_of(merging.branches, sah, clusters.trees[partner], box_of(clusters, partner));
-        Branch both = {join(left.box, right.box), clusters.trees[item], clusters.trees[partner],
-                       left.count + right.count};
-        int unused;
-        both.costs[0] = area_of(both.box) + share_slots(left, right, WIDTH, unused);
-        const float as_leaf = leaf_cost(sah, both.box, both.count);
-        if (both.count <= sah.leaf_size && (sah.compact || as_leaf < both.costs[0])) both.costs[0] = as_leaf;
-        UNROLLED for (int slots = 2; slots < WIDTH; ++slots)
-            both.costs[slots - 1] = min(both.costs[slots - 2], share_slots(left, right, slots, unused));
-        const int index = merging.total - count + partner - survivors[partner];
-        merging.branches[index] = both;
-        put(next, survivors[item] - 1, both.box, index);
-    }
-}
-
-// The three steps of a round, with a running sum before the last. There may be more items than clusters.
-KERNEL find_partners(Items items, Clusters clusters, Merging merging) {
-    const Census census = *clusters.census;
-    for (int item : items.first(census.count)) merging.partners[item] = partner_of(clusters, census, merging, item);
-}
-
-KERNEL mark_survivors(Items items, Clusters clusters, Merging merging) {
-    for (int item : items.first(clusters.census->count)) merging.survives[item] = survives(merging.partners, item);
-}
-
-KERNEL merge_clusters(Items items, Clusters clusters, Merging merging, const int* survivors, Clusters next) {
-    const int count = clusters.census->count;
+// Lists the survivors, and then the others. `survivors` is the running sum of `survives`.
+KERNEL list_survivors(Items items, Clusters clusters, const int* survivors, int* listed) {
+    const int count = clusters.census->count, left = survivors[count - 1];
     for (int item : items.first(count)) {
-        prefetch(merging.branches + max(clusters.trees[min(item + 24, count - 1)], 0));
-        merge(clusters, count, merging, survivors, item, next);
+        const int before = item ? survivors[item - 1] : 0;
+        listed[survivors[item] > before ? before : left + item - survivors[item]] = item;
     }
 }
 
-// Most rounds have so few clusters that a launch would cost more than their work. Here one block does all that are
-// left, into `one` and `other` in turn.
-KERNEL merge_to_root(Items items, Clusters clusters, Merging merging, Clusters one, Clusters other) {
-    for (Census census; (census = *clusters.census).count > 1; clusters = one, one = other, other = clusters) {
-        int* sums = merging.survives;
-        Block::for_each(census.count, [&](int item) INLINED {
-            merging.partners[item] = partner_of(clusters, census, merging, item);
-        });
-        Block::for_each(census.count, [&](int item) INLINED { sums[item] = survives(merging.partners, item); });
-        Block::for_each(1, [&](int) INLINED {
-            ROLLED for (int item = 0, sum = 0; item < census.count; ++item)
-                sums[item] = sum += sums[item];
-        });
-        Block::for_each(census.count,
-                        [&](int item) INLINED { merge(clusters, census.count, merging, sums, item, one); });
+// A survivor makes a cluster of the next round, and each of the others makes a branch.
+KERNEL merge_clusters(Items items, Clusters clusters, Merging merging, const int* survivors, const int* listed,
+                      Clusters next) {
+    const int count = clusters.census->count, left = survivors[count - 1], made = merging.total - count;
+    for (int item : items.first(count)) {
+        const int own = listed[item], mate = mate_of(merging.partners, own), tree = clusters.trees[own];
+        if (item == 0) *next.census = {left, count - left < max(1, int(count * double(merging.least_merged)))};
+        if (item < left) {
+            const int branch = made + mate - survivors[mate];
+            put(next, item, join(box_of(clusters, own), box_of(clusters, mate)), tree + (branch - tree) * (mate != own));
+        } else {
+            const auto branch_at = [&](int at) INLINED {
+                return branch_of(merging.branches, merging.sah, clusters.trees[at], box_of(clusters, at));
+            };
+            merging.branches[made + item - left] =
+                branch_over(merging.sah, clusters.trees[mate], branch_at(mate), tree, branch_at(own));
+        }
     }
 }

@@ -3,6 +3,7 @@
 #include "../../pack/parts.cuh"
 #include "../aabb.cuh"
 
+DEVICE float along(Vec3 a, int axis) { return axis == 0 ? a.x : axis == 1 ? a.y : a.z; }
 DEVICE Vec3 center_of(const Aabb& box) { return (box.low + box.high) * 0.5f; }
 
 // Of a primitive's box, and of all its pieces' boxes if it were split without end: see split.cuh.

@@ -5,7 +5,6 @@
 #include "primitives.cuh"
 #include "sort.cuh"
 
-DEVICE float along(Vec3 a, int axis) { return axis == 0 ? a.x : axis == 1 ? a.y : a.z; }
 DEVICE Vec3 with(Vec3 a, int axis, float x) { return {axis == 0 ? x : a.x, axis == 1 ? x : a.y, axis == 2 ? x : a.z}; }
 
 DEVICE Aabb corners_box(const Outline& outline) {
