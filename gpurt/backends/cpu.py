@@ -21,6 +21,7 @@ TUNING = Tuning(
     leaf_cost=1.2,
     primitive_cost=0.02,
     swept_clusters=2**14,
+    split_effort=1.5,
     list_size=24,
     threads=1,
     first_launch=2**17,

@@ -23,6 +23,7 @@ TUNING = Tuning(
     leaf_cost=0.2,
     primitive_cost=0.35,
     swept_clusters=2**12,
+    split_effort=3,
     list_size=8,
     threads=2**20,
     first_launch=2**22,

@@ -28,6 +28,8 @@ class Tuning:
     """Of each primitive in it."""
     swept_clusters: int
     """The top of a tree is built over at most so many clusters, with more care and by few threads."""
+    split_effort: float
+    """How finely the boxes of long primitives are cut up."""
     list_size: int
     """So few primitives of one kind get no tree."""
     threads: int
@@ -69,9 +71,14 @@ class Processor(ABC):
     def wait(self) -> None:  # noqa: B027
         """Returns once all work handed to the processor is done."""
 
+    def has_room(self, size: int) -> bool:
+        """Whether so many more bytes fit in memory."""
+        return size <= 2**26 or size <= self.free_memory()
+
     def reserve(self, size: int, purpose: str) -> None:
         """Refuses work that would not fit in memory."""
-        if size > 2**26 and size > (free := self.free_memory()):
+        if not self.has_room(size):
+            free = self.free_memory()
             raise InputError(
                 f"{purpose} needs about {size / 1e9:.1f} GB, but {self.description} has {free / 1e9:.1f} GB free"
             )

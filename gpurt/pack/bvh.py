@@ -13,7 +13,7 @@ from gpurt.backends import sources
 from gpurt.backends.device import Device
 from gpurt.common.arrays import Array
 from gpurt.pack.morton import Contents, morton_order
-from gpurt.pack.split import split
+from gpurt.pack.split import Splitter, originals_of
 
 _LEAST_MERGED = 1 / 16
 """Some layouts let only a few pairs merge in each round. One of plain pairing follows, which keeps the work linear."""
@@ -30,7 +30,8 @@ class Tree(NamedTuple):
     """The primitive in each slot of the leaves."""
     levels: list[int]
     """The number of nodes on each."""
-    is_split: bool = False
+    originals: Array | None = None
+    """If boxes were split, some primitives are in several slots. This is then the field of the kernel's `Shapes`."""
 
 
 def build(
@@ -40,28 +41,27 @@ def build(
     contents: Contents | None = None,
     compact: bool = False,
     stack: str = "STACK_PER_CHILD",
-    outlined: Any = None,
+    splitter: Splitter | None = None,
 ) -> Tree:
     """A tree over at least one box. Primitives whose `contents` are equal may count as one.
 
     A `compact` tree has fuller leaves and fewer nodes, which suits primitives that are as cheap to test as a box.
-    `stack` names the constant of `kernels/accel/node.cuh` that bounds its depth.
+    `stack` names the constant of `kernels/accel/node.cuh` that bounds its depth. A `splitter` may cut boxes up.
     """
     tuning = device.tuning
     sah = device.abi.record(
         "SahCosts", leaf_size=leaf_size, compact=compact, per_leaf=tuning.leaf_cost, per_primitive=tuning.primitive_cost
     )
-    survey, owners = device.zeros("Survey", 1), None
-    sampled = min(len(boxes), sources.constant("SAMPLED"))
-    if outlined:
-        device.run("sample_areas", sampled, primitives=outlined, count=len(boxes), survey=survey)
+    count, owners, survey = len(boxes), None, device.zeros("Survey", 1)
+    if splitter:
+        splitter.sample(boxes, survey)
     order, found = morton_order(device, boxes, contents, survey)
-    if outlined and (pieces := split(device, outlined, order, found["areas"][:sampled])):
+    if pieces := splitter and splitter.split(boxes, order, found["samples"]):
         boxes, owners = pieces
         order, _ = morton_order(device, boxes, None, device.zeros("Survey", 1))
     primitives = _clusters(device, len(order))
     device.run("seed_clusters", len(order), boxes=boxes, owners=owners, order=order, clusters=primitives.record)
-    del boxes
+    del boxes, pieces
     branches = device.empty("Branch", len(order))
     most_stack = sources.constant(stack) * (tuning.width - 1)
     binary = device.abi.record(
@@ -69,9 +69,12 @@ def build(
     )
     # A tree too deep for the traversal's stack is built again by plain pairing, which makes it balanced.
     for balanced in (False, True):
-        _merge(device, primitives, len(order), sah, branches, balanced)
-        if tree := _collapse(device, binary, len(order)):
-            return tree._replace(is_split=owners is not None)
+        clusters, left = _merge(device, primitives, len(order), sah, branches, balanced)
+        if left > 1:
+            _sweep(device, clusters, left, sah, branches, spare_levels=0 if balanced else _SPARE_LEVELS)
+        del clusters
+        if tree := _collapse(device, binary, len(order), is_split=owners is not None):
+            return tree if owners is None else tree._replace(originals=originals_of(device, tree.order, count))
     raise AssertionError("a balanced tree always fits the stack")
 
 
@@ -87,8 +90,10 @@ def _clusters(device: Device, room: int) -> _Clusters:
     return _Clusters(device.abi.record("Clusters", sides=sides, trees=trees, stride=stride, census=census), census)
 
 
-def _merge(device: Device, primitives: _Clusters, total: int, sah: Any, branches: Array, balanced: bool) -> None:
-    """Fills in the binary tree's `branches`, of which the last is the root."""
+def _merge(
+    device: Device, primitives: _Clusters, total: int, sah: Any, branches: Array, balanced: bool
+) -> tuple[_Clusters, int]:
+    """Fills in the first of the binary tree's `branches`. Gives the clusters that are left, and their number."""
     enough = device.tuning.swept_clusters
     partners, listed = device.empty("int", total + sources.constant("OVERREAD")), device.empty("int", total)
     merging = device.abi.record(
@@ -113,8 +118,7 @@ def _merge(device: Device, primitives: _Clusters, total: int, sah: Any, branches
             device.run("merge_clusters", most, **given, **lists, next=merged.record)
             clusters, spare = merged, None if clusters is primitives else clusters
         count = int(device.read("Census", clusters.census)["count"][0])
-    if count > 1:
-        _sweep(device, clusters, count, sah, branches, root=total - 2, spare_levels=0 if balanced else _SPARE_LEVELS)
+    return clusters, count
 
 
 def _rounds_ahead(device: Device, count: int, enough: int) -> list[int]:
@@ -127,7 +131,8 @@ def _rounds_ahead(device: Device, count: int, enough: int) -> list[int]:
     return bounds
 
 
-def _sweep(device: Device, given: _Clusters, count: int, sah: Any, branches: Array, root: int, spare_levels: int) -> None:
+def _sweep(device: Device, given: _Clusters, count: int, sah: Any, branches: Array, spare_levels: int) -> None:
+    """Fills in the rest of the `branches`, up to the root."""
     clusters, keys = device.empty("Cluster", count), device.empty("u64", 3 * count)
     device.run("sweep_keys", count, given=given.record, branches=branches, clusters=clusters, keys=keys)
     keys.sort()
@@ -142,10 +147,10 @@ def _sweep(device: Device, given: _Clusters, count: int, sah: Any, branches: Arr
         groups=device.empty("Group", count - 1),
         group_count=device.empty("int", 1),
     )
-    device.run("sweep_to_root", 1, all=sweeping, keys=keys, root=root, branches=branches)
+    device.run("sweep_to_root", 1, all=sweeping, keys=keys, root=len(branches) - 2, branches=branches)
 
 
-def _collapse(device: Device, binary: Any, count: int) -> Tree | None:
+def _collapse(device: Device, binary: Any, count: int, is_split: bool) -> Tree | None:
     width = device.tuning.width
     order, plans = device.empty("int", count), device.empty("Plan", max(count - 1, 1))
     levels = device.zeros("Level", binary.most_stack + 3)
@@ -170,5 +175,7 @@ def _collapse(device: Device, binary: Any, count: int) -> Tree | None:
         size = int(found["size"][depth])
     sizes = [size for size in found["size"].tolist() if size]
     nodes = device.empty("Node", sum(sizes))
-    device.run("make_nodes", len(nodes), grain=512, binary=binary, plans=plans, nodes=nodes)
+    device.run(
+        "make_nodes", len(nodes), grain=512, binary=binary, plans=plans, copies=order if is_split else None, nodes=nodes
+    )
     return Tree(nodes, order, sizes)

@@ -44,14 +44,15 @@ class PackedGeometry:
         self._biased = [(kinds[kind], own) for kind, own in shapes.items() if kind.biased]
         self.features = {f"{kind.name} {'tree' if own.tree else 'list'}" for kind, own in shapes.items()}
         self.features |= {f"{kind_of(own.part.shape).name} shared" for own in self.prototypes.values()}
-        originals = [own.originals for own in shapes.values()] + [own.fields["originals"] for own in self.prototypes.values()]
-        if any(array is not None for array in originals):
+        if any(own.is_split for own in (*shapes.values(), *(each.shapes for each in self.prototypes.values()))):
             self.features.add("SPLIT")
 
         # The surfaces in trees are numbered first, so that a lone tree serves as it is.
         trees = {kind: own.tree for kind, own in shapes.items() if own.tree and kind != VOLUME}
         order = [*trees, *(kind for kind in shapes if kind not in trees)]
         firsts = dict(zip(order, accumulate((len(shapes[kind].tags) for kind in order), initial=0), strict=False))
+        if (slots := sum(len(own.tags) for own in shapes.values())) >= 2 * MOST_ROWS:
+            raise InputError(f"objects: with the long ones in pieces, there are {slots:,} primitives; that is too many")
         if len(trees) > 1:
             pack = partial(join, device, [*trees.values()], [firsts[kind] for kind in trees])
             nodes = cache.get("joined", [shapes[kind] for kind in trees], pack)

@@ -11,7 +11,7 @@ from gpurt.pack.bulk import columns, numbers
 from gpurt.pack.join import subtrees_of
 from gpurt.pack.kinds import VOLUME, Kind
 from gpurt.pack.rows import box_sides, kind_of, rows_of
-from gpurt.pack.shapes import pack_shapes
+from gpurt.pack.shapes import Shapes, pack_shapes
 from gpurt.pack.space import Space, fit_space
 from gpurt.scene import Box, Mesh
 from gpurt.scene.parts import GREY, Part
@@ -25,8 +25,15 @@ class Prototype(NamedTuple):
     """Its own coordinates, so that it keeps its precision wherever its copies go."""
     low: np.ndarray
     high: np.ndarray
-    fields: dict[str, Any]
-    """Of the kernel's `Prototype`."""
+    shapes: Shapes
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Of the kernel's `Prototype`."""
+        own = self.shapes.fields(0)
+        return {key: own[key] for key in ("nodes", "rows", "originals", "tags")} | {
+            "kind": kind_of(self.part.shape).number
+        }
 
     @property
     def matrix(self) -> np.ndarray:
@@ -47,9 +54,7 @@ def pack_prototype(device: Device, instances: Part) -> Prototype:
     shapes = pack_shapes(device, kind, rows, [0], [len(rows)], shared=True)
     assert shapes.tree
     boxes, _ = subtrees_of(device, shapes.tree.nodes, 1)
-    fields = {"nodes": shapes.tree.nodes, "rows": shapes.rows, "tags": shapes.tags, "kind": kind.number}
-    fields["originals"] = shapes.originals
-    return Prototype(part, space, boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0), fields)
+    return Prototype(part, space, boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0), shapes)
 
 
 def is_shared(kind: Kind) -> bool:

@@ -22,7 +22,10 @@ class Contents(NamedTuple):
 
 
 def morton_order(device: Device, boxes: Array, contents: Contents | None, survey: Array) -> tuple[Array, Any]:
-    """The boxes' indices. Where many coincide, those that repeat the `contents` before them are left out."""
+    """The boxes' indices. Where many coincide, those that repeat the `contents` before them are left out.
+
+    Also gives the `Survey`, which this completes, on the host.
+    """
     count = len(boxes)
     device.run("bound_centers", math.ceil(count / _RUN), grain=64, boxes=boxes, count=count, run=_RUN, survey=survey)
 

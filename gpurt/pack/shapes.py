@@ -12,7 +12,7 @@ from gpurt.pack import bvh
 from gpurt.pack.bulk import numbering
 from gpurt.pack.kinds import INSTANCE, VOLUME, Kind
 from gpurt.pack.morton import Contents
-from gpurt.pack.split import originals_of
+from gpurt.pack.split import Splitter
 
 _OVERREAD = 8  # the host tests a whole vector of primitives even at the end of the array
 
@@ -25,14 +25,18 @@ class Shapes:
     rows: Array
     motions: Array | None
     tags: Array
-    originals: Array | None = None
     priorities: Sequence[int] = ()
     """What `gpurt.pack.coplanar` last wrote into the rows."""
+
+    @property
+    def is_split(self) -> bool:
+        return self.tree is not None and self.tree.originals is not None
 
     def fields(self, first: int) -> dict[str, Any]:
         count = len(self.tags)
         arrays = {"nodes": self.tree and self.tree.nodes, "rows": self.rows, "motions": self.motions, "tags": self.tags}
-        return arrays | {"originals": self.originals, "first": first, "count": count, "listed": 0 if self.tree else count}
+        arrays["originals"] = self.tree and self.tree.originals
+        return arrays | {"first": first, "count": count, "listed": 0 if self.tree else count}
 
 
 def pack_shapes(
@@ -61,7 +65,7 @@ def pack_shapes(
             1 if kind in (INSTANCE, VOLUME) else device.tuning.leaf_size,
             contents if moves is None else None,
             compact=kind.cheap,
-            outlined=primitives if kind.splits else None,
+            splitter=Splitter(device, kind, primitives) if kind.splits else None,
         )
         order, tree = tree.order, tree._replace(order=None)  # the slots are in that order
 
@@ -81,8 +85,6 @@ def pack_shapes(
         slot_tags=shapes.tags,
         slot_motions=shapes.motions,
     )
-    if tree and tree.is_split:
-        shapes.originals = originals_of(device, order, len(rows), _OVERREAD)
     return shapes
 
 

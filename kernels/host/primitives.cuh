@@ -54,7 +54,8 @@ template <class Kind> DEVICE void test_run(const Shapes& shapes, int slot, int e
             if (has(COPLANAR) && IS_FLAT<Kind>) {
                 Ints rival = skip != primitive;
                 if (has(SPLIT))
-                    rival &= skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first)) != primitive;
+                    rival &= skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first)) !=
+                             primitive;
                 const Floats second = max(rival ? t : spread(FAR), load<Floats>(rays.distances + first));
                 store(rays.runners_up + first, min(second, load<Floats>(rays.runners_up + first)));
             }
@@ -90,7 +91,8 @@ template <class Kind> DEVICE Floats distances_to(const Shapes& shapes, int primi
     const Floats t = intersect_lanes<Kind>(rows, ray, 0);
 
     const Ints numbers = shapes.first + original_of(shapes, slot, lane_numbers());
-    Ints wanted = (primitive + lane_numbers() < end) & (numbers != skipped_outside(rays.skipped[i], rays.skipped_instances[i]));
+    Ints wanted =
+        (primitive + lane_numbers() < end) & (numbers != skipped_outside(rays.skipped[i], rays.skipped_instances[i]));
     if (has(COPLANAR) && has(SPLIT))  // a copy is no runner-up
         wanted &= numbers != skipped_outside(rays.primitives[i], rays.instances[i]);
     return wanted ? t : spread(FAR);
@@ -105,7 +107,8 @@ OUTLINED void note_runner_up(Floats distances, RayBatch& rays, int i) {
 }
 
 // Keeps the least of those distances, if it is nearer than the ray's hit.
-template <class Kind> DEVICE void keep_nearest(Floats distances, const Shapes& shapes, int slot, RayBatch& rays, int i) {
+template <class Kind>
+DEVICE void keep_nearest(Floats distances, const Shapes& shapes, int slot, RayBatch& rays, int i) {
     const Ints ordinals = ordinal_of(distances);
     const int nearest = least(ordinals), lane = lowest_bit(mask_of(ordinals == nearest)),
               before = ordinal_of(rays.distances[i]);

@@ -9,9 +9,9 @@
 
 // All primitives of one kind, each in a slot. They are in the order of their tree's leaves.
 struct Shapes {
-    const Node* nodes;   // their own tree; null for a short list
-    const Row* rows;     // a few for each slot, as the kind's header describes
-    const Row* motions;  // null if none of them moves
+    const Node* nodes;     // their own tree; null for a short list
+    const Row* rows;       // a few for each slot, as the kind's header describes
+    const Row* motions;    // null if none of them moves
     const int* originals;  // null, or for each slot the one that stands for all copies of its primitive
     const Tag* tags;
     int first, count;  // the world numbers its primitives kind by kind: slot i holds number first + i
@@ -64,8 +64,8 @@ template <u64 MASK, class Visit> DEVICE void with_kind_of(const World& world, in
         [&](auto kind, int index) INLINED { visit(kind, world.shapes[index]); });
 }
 
-// A primitive whose box was split (see accel/build/split.cuh) has a copy in several leaves. Hits and rays know it by one
-// slot only. `T` is `int`, or on the host `Ints` for the slots from this one on.
+// A primitive whose box was split (see accel/build/split.cuh) has a copy in several leaves. Hits and rays know it by
+// one slot only. `T` is `int`, or on the host `Ints` for the slots from this one on.
 template <class T = int> DEVICE T original_of(const Shapes& shapes, int slot, T steps = {}) {
     return has(SPLIT) && shapes.originals ? load<T>(shapes.originals + slot) : slot + steps;
 }

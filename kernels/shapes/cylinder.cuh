@@ -56,7 +56,8 @@ struct Cylinder : Shape {
     // Half the size of the box around one end.
     static DEVICE Vec3 rim_of(const Row* rows) {
         const Vec3 squares = xyz(rows[1]) * xyz(rows[1]);
-        return vec(sqrtf(squares.y + squares.z), sqrtf(squares.z + squares.x), sqrtf(squares.x + squares.y)) * rows[0].w;
+        return vec(sqrtf(squares.y + squares.z), sqrtf(squares.z + squares.x), sqrtf(squares.x + squares.y)) *
+               rows[0].w;
     }
 
     static DEVICE Aabb bounds(const Row* rows) {

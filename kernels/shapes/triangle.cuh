@@ -125,7 +125,9 @@ struct Triangle : Shape {
         return join(aabb_around(xyz(rows[0])), join(aabb_around(xyz(rows[1])), aabb_around(xyz(rows[2]))));
     }
 
-    static DEVICE Outline outline(const Row* rows) { return {{xyz(rows[0]), xyz(rows[1]), xyz(rows[2]), xyz(rows[2])}}; }
+    static DEVICE Outline outline(const Row* rows) {
+        return {{xyz(rows[0]), xyz(rows[1]), xyz(rows[2]), xyz(rows[2])}};
+    }
 
     static DEVICE Light as_light(const Row* rows) {
         return {TRIANGLE_LIGHT, xyz(rows[0]), xyz(rows[1]) - xyz(rows[0]), xyz(rows[2]) - xyz(rows[0])};

@@ -25,6 +25,18 @@ KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Ve
     }
 }
 
+// Casts each ray, and then again as if it left what the first ray hit.
+KERNEL cast_past_hits(Items items, UNIFORM World world, const Vec3* origins, const Vec3* directions, float* first,
+                      float* second) {
+    for (int item : items) {
+        int steps = 0;
+        const Hit hit = intersect_closest(world, {origins[0], directions[0], 0, NOTHING, NOTHING}, steps);
+        first[item] = intersect_closest(world, {origins[item], directions[item], 0, NOTHING, NOTHING}, steps).distance;
+        const Ray leaving = {origins[item], directions[item], 0, hit.primitive, hit.instance};
+        second[item] = intersect_closest(world, leaving, steps).distance;
+    }
+}
+
 // Tests the lists, and then every instance in turn. Other kinds need no such kernel, since they may be packed as lists.
 KERNEL cast_by_brute_force(Items items, UNIFORM World world, const Vec3* origins, const Vec3* directions,
                            const float* times, float* distances) {

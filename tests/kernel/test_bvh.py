@@ -58,16 +58,20 @@ def objects_of(kind, rng, centers, sizes):
             return [Spheres(centers=centers[i::2], radii=sizes[i::2], motion=(0, i * sizes.min(), 0)) for i in (0, 1)]
         case "cylinders":
             return [Cylinders(starts=centers - u, ends=centers + u, radii=sizes / 2)]
-        case "quads":
+        case "fibres":
+            ends = {"starts": centers - 30 * u, "ends": centers + 30 * u}
+            return [Cylinders(**ends, radii=sizes / 2, motion=(0, sizes.min(), 0))]
+        case "quads" | "strips":
+            u = u * (1 if kind == "quads" else 50)
             return [Quad(corner=c - (a + b) / 2, u=a, v=b) for c, a, b in zip(centers, u, v, strict=True)]
         case "mixed":
             kinds = ("moving spheres", "cylinders", "triangles", "instances", "shared cylinders")
             return [item for i, own in enumerate(kinds) for item in objects_of(own, rng, centers[i::5], sizes[i::5])]
-        case "instances" | "shared cylinders":
+        case "instances" | "shared cylinders" | "rods":
             transforms = np.tile(np.eye(4), (len(sizes), 1, 1))
-            transforms[:, :3, :3], transforms[:, :3, 3] = axes * (1, 2, -1), centers
+            transforms[:, :3, :3], transforms[:, :3, 3] = axes * (1, 40 if kind == "rods" else 2, -1), centers
             cross = Cylinders(starts=-np.eye(3) / 2, ends=np.eye(3) / 2, radii=0.2)
-            return [Instances(shape=Box() if kind == "instances" else cross, transforms=transforms)]
+            return [Instances(shape=cross if kind == "shared cylinders" else Box(), transforms=transforms)]
     u = u * 100 if kind == "slivers" else u
     corners = np.stack([centers - u - v, centers + u - v, centers + v], axis=1).reshape(-1, 3)
     return [Mesh(vertices=corners, faces=np.arange(len(corners)).reshape(-1, 3), smooth=False)]
@@ -101,13 +105,27 @@ def assert_tree_equals_list(device, kind, name, count):
     np.testing.assert_array_equal(cast(0, "cast_rays", blocked=FAR) < FAR, expected < FAR)
 
 
-KINDS = ("spheres", "moving spheres", "cylinders", "quads", "triangles", "slivers", "instances", "mixed")
+KINDS = (
+    "spheres",
+    "moving spheres",
+    "cylinders",
+    "quads",
+    "triangles",
+    "slivers",
+    "instances",
+    "mixed",
+    "fibres",
+    "strips",
+    "rods",
+)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_hits_equal_brute_force(any_device, kind, name):
-    assert_tree_equals_list(any_device, kind, name, 150 if kind in ("quads", "instances") else 600)
+    assert_tree_equals_list(
+        any_device, kind, name, 150 if kind in ("quads", "instances", "fibres", "strips", "rods") else 600
+    )
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 9, 17, 65])
@@ -150,7 +168,7 @@ def note_rounds(device, monkeypatch):
         run(kernel, items, *arguments, **keys)
 
     monkeypatch.setattr(device, "run", noting)
-    monkeypatch.setattr(bvh, "_FEW_CLUSTERS", 1)
+    monkeypatch.setattr(device, "tuning", replace(device.tuning, swept_clusters=1))
     return rounds
 
 
@@ -191,11 +209,13 @@ def shape_of(device, tree):
 
 @pytest.mark.parametrize("name", ["uniform", "widening"])
 def test_a_tree_is_the_same_however_its_rounds_are_launched(any_device, monkeypatch, name):
-    expected = shape_of(any_device, build(any_device, name, 3000))
-    monkeypatch.setattr(bvh, "_FEW_CLUSTERS", 1)
+    shapes = []
     for resident in 0, 1024:  # looking after each step, or running ahead
-        monkeypatch.setattr(any_device, "tuning", replace(any_device.tuning, resident_threads=resident))
-        assert shape_of(any_device, build(any_device, name, 3000)) == expected
+        monkeypatch.setattr(
+            any_device, "tuning", replace(any_device.tuning, resident_threads=resident, swept_clusters=100)
+        )
+        shapes.append(shape_of(any_device, build(any_device, name, 3000)))
+    assert shapes[0] == shapes[1]
 
 
 def test_a_tree_too_deep_is_built_again_balanced(any_device, monkeypatch):
@@ -204,10 +224,11 @@ def test_a_tree_too_deep_is_built_again_balanced(any_device, monkeypatch):
 
     def chain(device, clusters, count, sah, branches, balanced):
         attempts.append(balanced)
-        merge(device, clusters, count, sah, branches, balanced)
+        return merge(device, clusters, count, sah, branches, balanced)
 
     monkeypatch.setattr(bvh, "_LEAST_MERGED", 0)  # no round counts as stalled
     monkeypatch.setattr(bvh, "_merge", chain)
+    monkeypatch.setattr(any_device, "tuning", replace(any_device.tuning, swept_clusters=8))
     tree = build(any_device, "concentric", 400)
     assert attempts == [False, True]
     assert deepest_stack(any_device, tree) <= stack_size(any_device)

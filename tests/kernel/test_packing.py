@@ -53,9 +53,17 @@ def bytes_each(device, scene):
     ("case", "kind"),
     [("spheres", "Sphere"), ("cylinders", "Cylinder"), ("slivers", "Triangle"), ("instances", "Instance")],
 )
-def test_the_memory_reserved_is_the_memory_needed(any_device, case, kind):
+def test_the_memory_reserved_is_the_memory_needed(any_device, case, kind, monkeypatch):
+    monkeypatch.setattr(any_device, "has_room", lambda size: size <= COUNT * KINDS[kind].peak_bytes + 2**16)
     _, peak = bytes_each(any_device, gpurt.Scene(**CASES[case].make(COUNT)))
     assert 0.75 < peak / KINDS[kind].peak_bytes <= 1
+
+
+def test_pieces_take_no_more_memory_than_was_found_free(any_device, monkeypatch):
+    asked = []
+    monkeypatch.setattr(any_device, "has_room", lambda size: asked.append(size) or True)
+    _, peak = bytes_each(any_device, gpurt.Scene(**CASES["slivers"].make(COUNT // 10)))
+    assert 0.5 < peak * COUNT / max(asked) <= 1 and max(asked) > 5 * asked[0]
 
 
 @pytest.mark.parametrize("layout", ["uniform", "clumps", "halo", "lattice"])

@@ -26,7 +26,7 @@ class Numpy(Processor):
     description = f"NumPy {np.__version__}"
 
     def __init__(self) -> None:
-        super().__init__(np, Tuning("", 0, 0, 0, 0, 0, threads=1, first_launch=2**14, first_pass=2**20))
+        super().__init__(np, Tuning("", 0, 0, 0, 0, 0, 0, threads=1, first_launch=2**14, first_pass=2**20))
 
     def run(self, kernel: str, count: int, /, grain: int = 0, **arguments: Any) -> None:
         KERNELS[kernel](**arguments)

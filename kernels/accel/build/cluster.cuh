@@ -110,7 +110,8 @@ KERNEL merge_clusters(Items items, Clusters clusters, Merging merging, const int
         if (item == 0) *next.census = {left, count - left < max(1, int(count * double(merging.least_merged)))};
         if (item < left) {
             const int branch = made + mate - survivors[mate];
-            put(next, item, join(box_of(clusters, own), box_of(clusters, mate)), tree + (branch - tree) * (mate != own));
+            put(next, item, join(box_of(clusters, own), box_of(clusters, mate)),
+                tree + (branch - tree) * (mate != own));
         } else {
             const auto branch_at = [&](int at) INLINED {
                 return branch_of(merging.branches, merging.sah, clusters.trees[at], box_of(clusters, at));

@@ -1,4 +1,4 @@
-// Step 3: wide nodes. They are planned from the top down and a level at a time, each taking the branches that cost
+// Wide nodes. They are planned from the top down and a level at a time, each taking the branches that cost
 // least, and then all made at once.
 #pragma once
 #include "cluster.cuh"
@@ -84,15 +84,29 @@ KERNEL open_branches(Items items, BinaryTree binary, int root, int depth, Level*
     }
 }
 
-KERNEL make_nodes(Items items, BinaryTree binary, const Plan* plans, Node* nodes) {
+// Moves one of each primitive to the front of a leaf's slots, and gives their number.
+DEVICE int keep_distinct(int* slots, int count) {
+    int kept = 1;
+    ROLLED for (int i = 1; i < count; ++i) {
+        bool is_new = true;
+        ROLLED for (int j = 0; j < kept; ++j)
+            is_new &= slots[j] != slots[i];
+        slots[kept] = slots[i], kept += is_new;
+    }
+    return kept;
+}
+
+// `copies` is the `order` if a leaf may hold several pieces of one primitive, and else null.
+KERNEL make_nodes(Items items, BinaryTree binary, const Plan* plans, int* copies, Node* nodes) {
     for (int item : items) {
         const Plan& plan = plans[item];
         for (int tree : plans[min(item + 2, items.count - 1)].trees) prefetch(binary.branches + tree);
         int slot = 0, first = plan.first, inner = plan.first_inner;
         ROLLED for (; slot < WIDTH && plan.trees[slot] != NO_TREE; ++slot) {
             const Branch branch = branch_of(binary, plan.trees[slot]);
-            set_child(nodes[item], slot, branch.box,
-                      plan.inner_slots >> slot & 1 ? inner++ : leaf_of(first, branch.count));
+            const bool is_inner = plan.inner_slots >> slot & 1;
+            const int count = copies && !is_inner ? keep_distinct(copies + first, branch.count) : branch.count;
+            set_child(nodes[item], slot, branch.box, is_inner ? inner++ : leaf_of(first, count));
             first += branch.count;
         }
         ROLLED for (; slot < WIDTH; ++slot)

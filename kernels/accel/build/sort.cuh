@@ -1,4 +1,4 @@
-// Step 1: an order in which neighbours in space are mostly neighbours in the list.
+// An order in which neighbours in space are mostly neighbours in the list.
 #pragma once
 #include "../../pack/parts.cuh"
 #include "../aabb.cuh"
@@ -6,19 +6,21 @@
 DEVICE float along(Vec3 a, int axis) { return axis == 0 ? a.x : axis == 1 ? a.y : a.z; }
 DEVICE Vec3 center_of(const Aabb& box) { return (box.low + box.high) * 0.5f; }
 
-// Of a primitive's box, and of all its pieces' boxes if it were split without end: see split.cuh.
-struct Areas {
-    float whole, least;
+// What splitting could do for one primitive, which stands for `weight` of them: see split.cuh.
+struct Prospect {
+    float area, waste;  // of its box, and how much of that very small pieces would save
+    float wanted;       // pieces
+    int weight;
 };
 
-constexpr int SAMPLED = 4096;
+constexpr int SAMPLED_RUNS = 1024;
 
 // What is found out about all the primitives, for the host to read at one go. It starts as zeros.
 struct Survey {
     u32 low[3], high[3];  // as `ranked`: the greatest of their centres' negated coordinates, and coordinates
     int crowded;
     float size;  // of the cube that holds the centres
-    Areas areas[SAMPLED];
+    Prospect samples[SAMPLED_RUNS][2];
 };
 
 // An integer that sorts as the number does, and is above zero.

@@ -7,42 +7,44 @@
 
 DEVICE Vec3 with(Vec3 a, int axis, float x) { return {axis == 0 ? x : a.x, axis == 1 ? x : a.y, axis == 2 ? x : a.z}; }
 
-DEVICE Aabb corners_box(const Outline& outline) {
-    Aabb box = empty_aabb();
-    UNROLLED for (Vec3 corner : outline.corners)
-        box = join(box, aabb_around(corner));
-    return box;
+constexpr int MOST_PIECES = 255;
+
+// Very small pieces would have, in all, the area of the outline's shadows along the three axes. A box of up to four
+// times that area is as good as a triangle's usually is. `effort` is the device's `split_effort`.
+DEVICE Prospect prospect_of(const Primitives& primitives, const Aabb* boxes, int primitive, float effort, int weight) {
+    const Outline outline = outline_of(primitives, primitive);
+    const Vec3* corners = outline.corners;
+    const Vec3 size = upper(upper(corners[0], corners[1]), upper(corners[2], corners[3])) -
+                      lower(lower(corners[0], corners[1]), lower(corners[2], corners[3]));
+    const Vec3 width = (outline.reach + slack_of(boxes[primitive])) * 2.f;
+    const float polygon = dot(absolute(cross(corners[2] - corners[0], corners[3] - corners[1])), grey(0.5f));
+    const float rim = area_of(width) + dot(size, grey(dot(width, grey(1))) - width);
+    const float area = area_of(boxes[primitive]), least = min(polygon + rim, area);
+    const float excess = area / max(least, 1e-30f), wanted = min(1.5f + effort * (sqrtf(excess) - 2), excess / 2);
+    return {area, area - least, clamp(wanted, 1, MOST_PIECES), weight};
 }
 
-// Very small pieces would have the area of the outline's shadows along the three axes.
-DEVICE Areas areas_of(const Outline& outline) {
-    const Aabb box = corners_box(outline);
-    const Vec3 *corners = outline.corners, size = box.high - box.low;
-    const Vec3 shadows = absolute(cross(corners[2] - corners[0], corners[3] - corners[1])) * 0.5f;
-    const float whole = area_of(size + outline.reach * 2.f), wasted = area_of(size) - dot(shadows, grey(1));
-    return {whole, whole - max(wasted, 0.f)};
-}
-
-// An item is a run of primitives, from which it picks one at random.
-KERNEL sample_areas(Items items, Primitives primitives, int count, Survey* survey) {
+// An item is a run of primitives. Its largest stands for itself, and one picked at random for the others.
+KERNEL sample_prospects(Items items, Primitives primitives, const Aabb* boxes, int count, float effort,
+                        Survey* survey) {
     for (int item : items) {
-        const int first = 1ll * item * count / items.count, end = (item + 1ll) * count / items.count;
-        survey->areas[item] = areas_of(outline_of(primitives, first + (item * 2654435769u >> 8) % (end - first)));
+        const int first = 1ll * item * count / items.count, others = (item + 1ll) * count / items.count - first - 1;
+        u64 best = 0;
+        ROLLED for (int i = first; i <= first + others; ++i)
+            best = max(best, u64(bits_of(area_of(boxes[i]))) << 32 | i);
+        const int largest = int(best), picked = first + (item * 2654435769u >> 8) % max(others, 1);
+        ROLLED for (int i = 0; i < 1 + (others > 0); ++i)
+            survey->samples[item][i] =
+                prospect_of(primitives, boxes, i ? picked + (picked >= largest) : largest, effort, i ? others : 1);
     }
 }
 
-// See gpurt/pack/split.py.
-struct Splitting {
-    float thinness, thin_density, density, most;
-};
-
-// An item is a place in the `order`.
-KERNEL count_pieces(Items items, Primitives primitives, const int* order, Splitting splitting, int* counts) {
+// An item is a place in the `order`. `density` is the most pieces for a unit of size.
+KERNEL count_pieces(Items items, Primitives primitives, const Aabb* boxes, const int* order, float effort,
+                    float density, int* counts) {
     for (int item : items) {
-        const Areas areas = areas_of(outline_of(primitives, order[item]));
-        const float size = sqrtf(areas.whole - areas.least);
-        const float as_thin = min(areas.whole / max(areas.least * splitting.thinness, 1e-30f), size * splitting.thin_density);
-        counts[item] = int(clamp(max(as_thin, size * splitting.density), 1, splitting.most));
+        const Prospect prospect = prospect_of(primitives, boxes, order[item], effort, 1);
+        counts[item] = int(clamp(sqrtf(prospect.area) * density, 1, prospect.wanted));
     }
 }
 
@@ -69,33 +71,45 @@ DEVICE float plane_between(float low, float high) {
     return middle;
 }
 
-// Piece `index` of `count`. The box is halved again and again, and each half takes its share of the pieces.
-DEVICE Aabb piece_of(Outline outline, int index, int count) {
-    Aabb box = corners_box(outline);
-    outline.reach += 2 * slack_of({box.low - outline.reach, box.high + outline.reach});
-    box = {box.low - outline.reach, box.high + outline.reach};
-    ROLLED while (count > 1) {
-        const Vec3 size = box.high - box.low;
-        const int axis = size.x == largest(size) ? 0 : size.y >= size.z ? 1 : 2;
-        float low = along(box.low, axis), high = along(box.high, axis);
-        const float plane = plane_between(low, high);
-        const int below = int(clamp(count * (plane - low) / (high - low) + 0.5f, 1, count - 1));
-        if (index < below) high = plane, count = below;
-        else low = plane, index -= below, count -= below;
-        const Aabb part = bounds_between(outline, axis, low, high);
-        box.high = upper(with(lower(box.high, part.high), axis, high), box.low);
-        box.low = lower(with(upper(box.low, part.low), axis, low), box.high);
-    }
-    return box;
+// A box that is to be cut into `count` pieces.
+struct Portion {
+    Aabb box;
+    int count;
+};
+
+// What lies between two planes. Rounding may leave nothing there, which gives a box of no size.
+DEVICE Aabb clipped(const Aabb& box, const Outline& outline, int axis, float low, float high) {
+    const Aabb part = bounds_between(outline, axis, low, high);
+    const Vec3 top = upper(with(lower(box.high, part.high), axis, high), box.low);
+    return {lower(with(upper(box.low, part.low), axis, low), top), top};
 }
 
-// An item is a piece. Those of the primitive order[i] are part i.
-KERNEL bound_pieces(Items items, Primitives primitives, const int* order, Parts pieces, Aabb* boxes, int* owners) {
+// An item is a place in the `order`, and `starts` has its first piece. Its box is cut across its longest side again and
+// again, and each side takes its share of the pieces.
+KERNEL bound_pieces(Items items, Primitives primitives, const Aabb* boxes, const int* order, const int* starts,
+                    Aabb* pieces, int* owners) {
     for (int item : items) {
-        const int place = part_of(pieces, item), first = pieces.starts[place];
-        owners[item] = order[place];
-        const Aabb box = piece_of(outline_of(primitives, order[place]), item - first, pieces.starts[place + 1] - first);
-        boxes[item] = {box.low - slack_of(box), box.high + slack_of(box)};
+        const int primitive = order[item];
+        const float slack = slack_of(boxes[primitive]);
+        Outline outline = outline_of(primitives, primitive);
+        outline.reach += slack;
+        Portion pending[8];  // the smaller side goes first, so these are enough for MOST_PIECES
+        int size = 0, piece = starts[item];
+        for (pending[size++] = {boxes[primitive], starts[item + 1] - piece}; size > 0;) {
+            const auto [box, count] = pending[--size];
+            if (count == 1) {
+                pieces[piece] = {box.low - slack, box.high + slack}, owners[piece++] = primitive;
+                continue;
+            }
+            const Vec3 sides = box.high - box.low;
+            const int axis = sides.x == largest(sides) ? 0 : sides.y >= sides.z ? 1 : 2;
+            const float low = along(box.low, axis), high = along(box.high, axis), plane = plane_between(low, high);
+            const int below = int(clamp(count * (plane - low) / (high - low) + 0.5f, 1, count - 1));
+            const bool is_smaller = 2 * below < count;
+            pending[size + is_smaller] = {clipped(box, outline, axis, low, plane), below};
+            pending[size + !is_smaller] = {clipped(box, outline, axis, plane, high), count - below};
+            size += 2;
+        }
     }
 }
 
