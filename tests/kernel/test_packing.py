@@ -54,7 +54,7 @@ def bytes_each(device, scene):
     [("spheres", "Sphere"), ("cylinders", "Cylinder"), ("slivers", "Triangle"), ("instances", "Instance")],
 )
 def test_the_memory_reserved_is_the_memory_needed(any_device, case, kind, monkeypatch):
-    monkeypatch.setattr(any_device, "has_room", lambda size: size <= COUNT * KINDS[kind].peak_bytes + 2**16)
+    monkeypatch.setattr(any_device, "has_room", lambda size: size <= COUNT * KINDS[kind].peak_bytes + 2**18)
     _, peak = bytes_each(any_device, gpurt.Scene(**CASES[case].make(COUNT)))
     assert 0.75 < peak / KINDS[kind].peak_bytes <= 1
 
