@@ -102,8 +102,8 @@ def test_a_plain_mesh_has_its_own_transform_applied_and_its_image_bottom_row_fir
 def test_the_portal_is_the_window_rooms_only_opening():
     scene, (portal,) = scenes.make("window-room", shrink=25), scenes.PORTALS["window-room"]
     shuttered = scene.replace(objects=[*scene.objects, portal])
-    lit, dark = (port.render(flatten(each), {"on_host": True}, 0, Stopwatch())[0] for each in (scene, shuttered))
-    assert lit.mean() > 0.1 and dark.mean() < 1e-3
+    lit, dark = (render(each, "numpy", samples=16, max_depth=3).linear for each in (scene, shuttered))
+    assert lit.mean() > 0.1 and not dark.any()
     assert np.cross(portal.u, portal.v) @ np.subtract(scene.camera.look_from, portal.corner) > 0
 
 
