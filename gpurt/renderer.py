@@ -27,6 +27,7 @@ from gpurt.scene.scene import AnyObject
 from gpurt.scene.settings import SETTINGS
 from gpurt.scene.values import Folders
 from gpurt.scene.view import View
+from gpurt.scene.workload import Workload
 from gpurt.studio.loading import load_scene
 
 
@@ -202,7 +203,9 @@ class Renderer:
         settings, cameras = settle(self.scene.settings, overrides), list(cameras)
         if not cameras:
             raise InputError("cameras: there are none")
-        jobs = (PictureJob(number, framed(self.executor, camera, settings)) for number, camera in enumerate(cameras))
+        workload = Workload.of(settings, len(cameras))
+        views = (framed(self.executor, camera, settings, workload) for camera in cameras)
+        jobs = (PictureJob(number, view) for number, view in enumerate(views))
         stacks: dict[str, Array] = {}
         with self.executor.home.working(), closing(self.executor.pictures(jobs)) as pictures:
             for number, image in pictures:

@@ -24,6 +24,7 @@ from gpurt.scene.model import Model
 from gpurt.scene.transform import rotation
 from gpurt.scene.values import Number, whole
 from gpurt.scene.view import View, inherited
+from gpurt.scene.workload import Workload
 
 TURNTABLE_FRAMES = 120
 MOST_FRAMES = 10**6
@@ -88,6 +89,7 @@ class Timeline:
         if self._turns and not path and scene.camera.look_from is not None:
             camera = clear_of_objects(scene, camera, scene.camera.up, self._turns)
         objects: dict[int, Any] = {}
+        workload = Workload.of(settings, self.count) if self.count else Workload()
         for number, given in enumerate(map(as_frame, self._frames)):
             with _naming_frame(number):
                 if given.camera:
@@ -100,7 +102,7 @@ class Timeline:
                     objects = {**objects, **Changes.read(scene, moved).objects}
             degrees = 360 * self._turns * number / (self.count or 1)
             swing = camera.azimuth - scene.camera.azimuth if path else 0
-            view = View(turned(camera, scene.camera.up, degrees), settings)
+            view = View(turned(camera, scene.camera.up, degrees), settings, workload=workload)
             yield PictureJob(number, view, Changes(objects, *_lighting(scene, degrees + swing)))
 
     def _path(self, place: Callable[[Camera], Camera]) -> Callable[[int], Camera] | None:

@@ -26,6 +26,7 @@ TUNING = Tuning(
     threads=1,
     first_launch=2**17,
     first_pass=2**24,
+    small_job=2**26,
 )
 CACHE_LINE = 64
 

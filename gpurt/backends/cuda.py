@@ -28,6 +28,7 @@ TUNING = Tuning(
     threads=2**20,
     first_launch=2**22,
     first_pass=2**32,
+    small_job=2**30,
 )
 """Each GPU's own follows from its size."""
 OPTIONS = ("--std=c++17", "--prec-div=false", "--prec-sqrt=false")

@@ -38,6 +38,8 @@ class Tuning:
     """Paths in a launch before anything is known of their cost."""
     first_pass: int
     """Paths to trace before there need be a picture."""
+    small_job: int = 0
+    """Up to so many paths, a general build costs less time than it would take to compile the scene's own."""
     resident_threads: int = 0
     """About how many a GPU runs at once. 0 for the host, which goes by the clock and reads results for free."""
 

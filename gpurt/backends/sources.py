@@ -98,6 +98,11 @@ def enum(name: str) -> dict[str, int]:
     return {member: value for value, member in enumerate(re.findall(r"\w+", _find("enum", name)))}
 
 
+def paragraphs(name: str) -> list[list[str]]:
+    """The members of an enum, as blank lines and lines of comment part them."""
+    return [re.findall(r"\w+", text) for text in re.split(r"\n\s*\n", _find("enum", name).strip())]
+
+
 @cache
 def constant(name: str) -> int:
     """The value of a `constexpr int` that is a plain number."""

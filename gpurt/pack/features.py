@@ -1,4 +1,8 @@
-"""The parts of the kernel that a scene needs. `kernels/scene/features.cuh` has the masks that they make."""
+"""The parts of the kernel that a scene needs. `kernels/scene/features.cuh` has the masks that they make.
+
+Each set of features costs a compile, and hardly two model files need the same set. So small jobs on models share a few
+general builds. The choice never depends on what is already compiled, since two builds may round differently.
+"""
 
 from collections.abc import Iterable
 from functools import cache
@@ -18,6 +22,24 @@ _MASKS = {
 ALL = frozenset(feature for bits in _MASKS.values() for feature in bits)
 ALWAYS: frozenset[str] = frozenset()
 """Features to build in whatever the scene. Set to `ALL`, one build serves every scene, a little more slowly."""
+
+_CHEAP, _COSTLY, _ = sources.paragraphs("Feature")
+_TIERS = (
+    frozenset({"Triangle list", "Triangle tree", "Principled", "Lambertian"}),
+    frozenset(_CHEAP),
+    frozenset({*_COSTLY, "Instance tree", "Triangle shared"}),
+)
+"""A general build has one of these, and all before it."""
+_OTHER_SHAPES = ALL.difference(_MASKS["FEATURES"], _MASKS["BSDFS"], *_TIERS, ["Plane list"])
+
+
+@cache
+def general(features: frozenset[str]) -> frozenset[str]:
+    """For principled meshes with at most a floor, the least general build that serves. Other scenes keep their own."""
+    if "Principled" not in features or features & _OTHER_SHAPES:
+        return features
+    highest = max(level for level, tier in enumerate(_TIERS) if features & tier)
+    return features.union(*_TIERS[: highest + 1])
 
 
 def macros(features: Iterable[str]) -> str:

@@ -66,6 +66,7 @@ class World:
             "World",
             **geometry.fields,
             tie_band=band,
+            has_cutouts="CUTOUTS" in self.features,
             bodies=device.abi.table("Body", bodies.rows),
             materials=bodies.materials.table(),
             casters=device.upload(casters, np.float32) if len(casters) else None,

@@ -22,6 +22,7 @@ from gpurt.rendering.film import Film
 from gpurt.rendering.local import LocalExecutor
 from gpurt.scene import Scene
 from gpurt.scene.view import View
+from gpurt.scene.workload import Workload
 
 
 class Worker:
@@ -42,7 +43,8 @@ class Worker:
     def open(self) -> tuple[str, str]:
         """Builds the scene and its kernel, and names the back end and the device."""
         with self._working() as local:
-            local.prepare(View(local.scene.camera, local.scene.settings))
+            settings = local.scene.settings
+            local.prepare(View(local.scene.camera, settings, workload=Workload.of(settings)))
             return local.backend, local.description
 
     def update(self, changes: bytes) -> None:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -69,7 +70,7 @@ class Checkpoint:
         if self._is_this_scene or not (view.settings.denoise or view.settings.aov):
             return view
         log.warning("It is not denoised and has no AOVs, as they would be of another scene")
-        return View(view.camera, view.settings.replace(denoise=False, aov=()))
+        return replace(view, settings=view.settings.replace(denoise=False, aov=()))
 
     def is_due(self, after_pass: bool) -> bool:
         return (after_pass and not self._has_written) or time.monotonic() > self._due

@@ -129,7 +129,7 @@ class Progressive:
         Nothing is uploaded or built again, and no camera or size causes a compile.
         """
         camera = self._camera if camera is None else camera
-        self._begin(framed(self.executor, camera, settle(self.view.settings, overrides)), None)
+        self._begin(framed(self.executor, camera, settle(self.view.settings, overrides), self.view.workload), None)
         self._camera = camera
 
     def _begin(self, view: View, checkpoint: Checkpoint | None) -> None:

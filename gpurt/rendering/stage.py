@@ -11,6 +11,7 @@ from gpurt.scene.bounds import Bounds
 from gpurt.scene.framing import frame, zoomed
 from gpurt.scene.view import View
 from gpurt.scene.visibility import Visibility
+from gpurt.scene.workload import Workload
 
 log = logging.getLogger("gpurt")
 
@@ -25,11 +26,12 @@ class Stage:
         self._view: View | None = None
         self._said: set[str] = set()
 
-    def view(self, scene: Scene, camera: Camera, settings: Settings) -> View:
+    def view(self, scene: Scene, camera: Camera, settings: Settings, workload: Workload) -> View:
         """The very same as the last if nothing differs, so that it is not packed again."""
         placed, last = self.frame(scene, camera, settings.width / settings.height), self._view
-        if last is None or last.camera is not placed or _state(last.settings) != _state(settings):
-            last = self._view = View(placed, settings)
+        view = View(placed, settings, workload=workload)
+        if last is None or last.camera is not placed or _state(last) != _state(view):
+            last = self._view = view
         return last
 
     def frame(self, scene: Scene, camera: Camera, aspect: float) -> Camera:
@@ -67,5 +69,5 @@ class Stage:
             log.warning("%s", text)
 
 
-def _state(settings: Settings) -> tuple[object, ...]:
-    return vars(settings), settings.model_fields_set
+def _state(view: View) -> tuple[object, ...]:
+    return vars(view.settings), view.settings.model_fields_set, view.workload

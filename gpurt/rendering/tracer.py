@@ -31,6 +31,8 @@ LAUNCH_STEPS = 2**14
 """The work in a launch, for each thread that a GPU runs at once: see `kernels/integrator/watchdog.cuh`."""
 HOST_SECONDS = 0.25
 """After so long, the host's threads set their paths aside, and a launch ends."""
+SMALL_JOB_SECONDS = 10
+"""A job with no longer a time limit is small: see `Tuning.small_job`."""
 _PARKING_WORDS = sources.constant("PARKING_WORDS")
 
 
@@ -72,6 +74,7 @@ class KernelTracer(Tracer):
         self.device = device
         self.space, self._cache = Space(), PackCache()
         self._features: set[str] = set()
+        self._transparent_features = {"ALPHA"}
         self._packed: tuple[View, Any] | None = None
         self._bare: World | None = None
         self._idle_watchdogs: dict[int, tuple[Any, Array]] = {}
@@ -89,11 +92,14 @@ class KernelTracer(Tracer):
         if view.settings.transparent and self._bare is None:
             self._bare = _bare_world(self.device, self._scene, self.parts, self.space, self._cache)
         if self._bare:
-            self._features |= self._bare.features  # what is a tree in the whole may be a list there
+            self._transparent_features |= self._bare.features  # what is a tree in the whole may be a list there
         self.device.kernel("render", self.features(view))
 
     def features(self, view: View) -> str:
-        return features.macros(self._features | {"ALPHA"} if view.settings.transparent else self._features)
+        """The macros of the build that traces a view."""
+        needed = frozenset(self._features | self._transparent_features if view.settings.transparent else self._features)
+        is_small = view.workload.paths <= self.device.tuning.small_job or view.workload.seconds <= SMALL_JOB_SECONDS
+        return features.macros(features.general(needed) if is_small else needed)
 
     def packed(self, view: View) -> Any:
         """The kernel's `View`."""

@@ -7,6 +7,7 @@ from gpurt.errors import InputError
 from gpurt.rendering.executor import Executor
 from gpurt.scene import Camera, Settings
 from gpurt.scene.view import View, inherited
+from gpurt.scene.workload import Workload
 
 SAMPLES_WITH_NOISE, SAMPLES_WITH_TIME_LIMIT = 2**14, 2**30
 """The most samples a pixel takes when something else is meant to end the render."""
@@ -24,11 +25,14 @@ def settle(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     return settled.replace(samples=max(most, settled.samples))
 
 
-def framed(executor: Executor, camera: Camera | None, settings: Settings) -> View:
-    """The view of an executor's scene through its own camera, or through one that inherits from that."""
+def framed(executor: Executor, camera: Camera | None, settings: Settings, workload: Workload | None = None) -> View:
+    """The view of an executor's scene through its own camera, or through one that inherits from that.
+
+    Without a `workload`, it is a job by itself.
+    """
     if not isinstance(camera, Camera | None):
         raise InputError(f"camera: should be a gpurt.Camera, not {camera!r:.60}")
     scene = executor.scene
     camera = inherited(scene.camera, camera) if camera else scene.camera
     with executor.home.working():
-        return executor.stage.view(scene, camera, settings)
+        return executor.stage.view(scene, camera, settings, workload or Workload.of(settings))

@@ -1,13 +1,14 @@
 """A camera and settings, worked out into the vectors that rays are made from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from gpurt.scene import Camera, Settings
 from gpurt.scene.transform import unit, upright_axes
+from gpurt.scene.workload import Workload
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class View:
 
     camera: Camera
     settings: Settings
+    workload: Workload = field(default_factory=Workload, kw_only=True)
+    """Of the whole job that it belongs to, which decides whether a build for this scene alone pays."""
 
     @cached_property
     def optics(self) -> Optics:

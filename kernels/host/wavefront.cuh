@@ -61,7 +61,8 @@ DEVICE void intersect_opaque(const World& world, RayBatch& rays, Set searching, 
         intersect(world, rays, going);
         for (int i : rays.with_hit(going.take())) {
             Inside& inside = state_of(i).inside;
-            if (!meets_layers(inside) || !passes_through(world, rays.ray(i), rays.hit(i), rays.streams[i], inside))
+            if (!meets_layers(world, inside) ||
+                !passes_through(world, rays.ray(i), rays.hit(i), rays.streams[i], inside))
                 continue;
             rays.restart(i, {just_beyond(rays.hit(i)), 0, tmax_of(i)});
             going.add(i, true);

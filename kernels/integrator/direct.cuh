@@ -38,7 +38,7 @@ DEVICE ShadowRay shadow_ray(const World& world, const View& view, const PathStat
     // The light was sampled from the viewer's side, so a ray through the surface starts a little off.
     const float slack = transmits(at.shading) ? 16 * at.surface.margin : 0;
     state.light = sample.light, state.nearest = towards.nearest - slack;
-    shadow.interval = {0, meets_layers(state.path.inside) ? 0 : state.nearest, towards.farthest + slack};
+    shadow.interval = {0, meets_layers(world, state.path.inside) ? 0 : state.nearest, towards.farthest + slack};
 
     if (!has(CAUSTICS)) return shadow;
     const bool may_pass =

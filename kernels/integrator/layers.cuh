@@ -6,7 +6,9 @@
 
 constexpr bool HAS_LAYERS = has(CUTOUTS) || has(MERGED_GLASS);
 
-DEVICE bool meets_layers(const Inside& inside) { return has(CUTOUTS) || inside; }
+DEVICE bool meets_layers(const World& world, const Inside& inside) {
+    return (has(CUTOUTS) && world.has_cutouts) || inside;
+}
 
 STEP bool passes_through(const World& world, const Ray& ray, const Hit& hit, u32& stream, Inside& inside) {
     const Surface surface = surface_at(world, ray, hit);
@@ -21,7 +23,7 @@ DEVICE Hit intersect_opaque(const World& world, const Ray& ray, Interval interva
                             int& steps) {
     for (;; steps += SHADING_STEPS) {
         const Hit hit = intersect_any(world, ray, interval, steps);
-        if (!hit || !meets_layers(inside) || !passes_through(world, ray, hit, stream, inside)) return hit;
+        if (!hit || !meets_layers(world, inside) || !passes_through(world, ray, hit, stream, inside)) return hit;
         interval.tmin = just_beyond(hit);
     }
 }

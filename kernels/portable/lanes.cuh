@@ -41,7 +41,14 @@ template <class RowAt> DEVICE Row rows_by_lane(RowAt row_at) { return *row_at(0)
 
 #else
 
-#ifdef __SSE2__
+// GCC takes longer to read all of <immintrin.h> than to compile a small program, so it gets only the parts in use.
+#if defined(__AVX2__) && !defined(__clang__) && __GNUC__ < 16
+#define _IMMINTRIN_H_INCLUDED
+#include <smmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <fmaintrin.h>
+#elif defined(__AVX2__)
 #include <immintrin.h>
 #endif
 #ifdef __AVX2__
@@ -130,8 +137,9 @@ template <class T> DEVICE T reverse_bits(T x) {
 
 #if defined(__GFNI__) && defined(__AVX2__) && !defined(__CUDACC__) && !defined(ONE_LANE)
 DEVICE Words reverse_bits(Words x) {
-    const __m256i bytes = _mm256_gf2p8affine_epi64_epi8((__m256i)x, _mm256_set1_epi64x(0x8040201008040201), 0);
-    return (Words)_mm256_shuffle_epi8(bytes, (__m256i)(0x00010203 + (lane_numbers() & 3) * 0x04040404));
+    const auto bytes =
+        __builtin_ia32_vgf2p8affineqb_v32qi((__v32qi)x, (__v32qi)_mm256_set1_epi64x(0x8040201008040201), 0);
+    return (Words)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)(0x00010203 + (lane_numbers() & 3) * 0x04040404));
 }
 #endif
 

@@ -2,29 +2,36 @@
 #pragma once
 #include "../portable/type_list.cuh"
 
+// In three paragraphs, which gpurt/pack/features.py reads. A small job on a model gets the first two whole, so those
+// must change nothing but rounding for a scene that lacks them.
 enum Feature {
+    // Many models have these, and the others pay next to nothing for them.
     COLORS,
     VERTEX_COLORS,
+    TEXTURES,
+    NORMAL_MAPS,
+    COPLANAR,
+
+    // Some models have these, and they cost the others time and registers.
+    TRANSMISSION,
+    ABSORPTION,
+    THIN,
+    MERGED_GLASS,
+    CUTOUTS,
+    EMISSION,
+    NEAR_LIGHTS,
+
+    // These are built in only where they are needed.
     VERTEX_VALUES,
     SMOOTH,
     MOTION,
     FUZZ,
-    TRANSMISSION,
-    ABSORPTION,
-    EMISSION,
-    TEXTURES,
-    NORMAL_MAPS,
-    CUTOUTS,
-    THIN,
-    MERGED_GLASS,
     CAUSTICS,
     SKY_MAP,
     SUNS,
-    NEAR_LIGHTS,
     LAMPS,
     BOX_LIGHTS,
     ALPHA,
-    COPLANAR,
     VAST_FACES,
     SPLIT,
 };

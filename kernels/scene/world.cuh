@@ -30,7 +30,8 @@ struct Prototype {
 struct World {
     const Node* nodes;  // one tree over all surfaces that are not listed; null if there are none
     Shapes shapes[Kinds::COUNT];
-    float tie_band;  // hits whose distances differ by less than this fraction may lie in one plane
+    float tie_band;   // hits whose distances differ by less than this fraction may lie in one plane
+    int has_cutouts;  // a general build may have the feature without them
     const Prototype* prototypes;
     const Body* bodies;
     const Material* materials;

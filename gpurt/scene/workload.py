@@ -1,0 +1,23 @@
+"""How much tracing a job holds, as far as can be told before it starts."""
+
+import math
+from typing import NamedTuple, Self
+
+from gpurt.scene.settings import Settings
+
+_NOISE_OF_ONE_SAMPLE = 0.1
+"""Typical of a lit object, on the scale of `Settings.noise`."""
+
+
+class Workload(NamedTuple):
+    """It ends with its paths or its seconds, whichever run out first. By default it has no end."""
+
+    paths: float = math.inf
+    seconds: float = math.inf
+
+    @classmethod
+    def of(cls, settings: Settings, pictures: float = 1) -> Self:
+        samples: float = settings.samples
+        if settings.noise:
+            samples = min(math.sqrt(samples), _NOISE_OF_ONE_SAMPLE / settings.noise) ** 2
+        return cls(pictures * settings.width * settings.height * samples, pictures * (settings.time_limit or math.inf))
