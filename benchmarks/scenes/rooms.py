@@ -9,7 +9,7 @@ from gpurt.scene import Box, Camera, GradientSky, Group, Lambertian, Light, Quad
 Vector = tuple[float, float, float]
 Color = Vector | float
 
-WINDOW = Quad(corner=(-2.7, 0.9, -2.6), u=(0, 1.2, 0), v=(0, 0, 1))
+WINDOW = Quad(corner=(-2.52, 0.9, -2.6), u=(0, 1.2, 0), v=(0, 0, 1))
 """The outer mouth of `window_room`'s window, facing the room."""
 
 
@@ -49,7 +49,10 @@ def knot_room(triangles: int = 5_000) -> Scene:
 
 
 def window_room() -> Scene:
-    """A furnished, closed room. All of its light comes from the sky, through a window of 1 x 1.2 m."""
+    """A furnished, closed room. All of its light comes from the sky, through a window of 1 x 1.2 m.
+
+    The wall is thin, which is where a portal helps most: a deep reveal would be a second, bright source of light.
+    """
     x, sill, near = WINDOW.corner
     top, far = sill + WINDOW.u[1], near + WINDOW.v[2]
     wall = [
@@ -71,7 +74,7 @@ def window_room() -> Scene:
     vase = lathe(np.stack([0.07 + 0.04 * np.sin(16 * heights), heights], axis=1), 24, at=(-1.2, 0.75, -2.2))
     sofa = [block((1.55, 0, -3), (2.25, 0.42, -1)), block((2.25, 0, -3), (2.49, 0.9, -1))]
     objects = [
-        *_shell((-2.6, 0, -4), (2.5, 2.7, 1), floor=(0.45, 0.32, 0.2), left=None, right=0.73),
+        *_shell((-2.51, 0, -4), (2.5, 2.7, 1), floor=(0.45, 0.32, 0.2), left=None, right=0.73),
         mesh(wall, 0.73),
         mesh([*_table((-1.8, -2.7), (-0.3, -1.8), 0.75), *chair, *shelves], (0.4, 0.24, 0.12)),
         mesh(books[::2], (0.55, 0.12, 0.1)),
