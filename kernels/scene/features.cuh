@@ -11,6 +11,7 @@ enum Feature {
     TEXTURES,
     NORMAL_MAPS,
     COPLANAR,
+    SPLIT,
 
     // Some models have these, and they cost the others time and registers.
     TRANSMISSION,
@@ -33,7 +34,6 @@ enum Feature {
     BOX_LIGHTS,
     ALPHA,
     VAST_FACES,
-    SPLIT,
 };
 
 #ifndef FEATURES
