@@ -136,8 +136,18 @@ class Abi:
 
     def record(self, struct: str, /, **values: Any) -> Any:
         """One struct, to pass by value. Fields left out are zero."""
-        record, fields = c_type(struct, self.node)(), _fields_by_name(struct)
+        record = c_type(struct, self.node)()
         record.targets = []
+        return self.assign(record, **values)
+
+    def copy(self, record: Any) -> Any:
+        twin = type(record).from_buffer_copy(record)
+        twin.targets = [record]
+        return twin
+
+    def assign(self, record: Any, /, **values: Any) -> Any:
+        """Sets some of a record's fields, and gives it."""
+        fields = _fields_by_name(type(record).__name__)
         for name, value in values.items():
             field = fields[name]
             is_plain = type(value) in _NUMBERS and not field.pointer  # which ctypes converts and checks itself

@@ -5,6 +5,7 @@ A GPU is given as many steps as are likely to be needed, each with threads for t
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from gpurt.backends import sources
 from gpurt.backends.device import Device
 from gpurt.common.arrays import Array
-from gpurt.pack.morton import Contents, morton_order
+from gpurt.pack.morton import Contents, bounds_in, morton_order
 from gpurt.pack.split import Splitter, originals_of
 
 _LEAST_MERGED = 1 / 16
@@ -32,6 +33,8 @@ class Tree(NamedTuple):
     """The number of nodes on each."""
     originals: Array | None = None
     """If boxes were split, some primitives are in several slots. This is then the field of the kernel's `Shapes`."""
+    bounds: Sequence[float] = ()
+    """The low and then the high corner of the box around it."""
 
 
 def build(
@@ -74,6 +77,7 @@ def build(
             _sweep(device, clusters, left, sah, branches, spare_levels=0 if balanced else _SPARE_LEVELS)
         del clusters
         if tree := _collapse(device, binary, len(order), is_split=owners is not None):
+            tree = tree._replace(bounds=bounds_in(found))
             return tree if owners is None else tree._replace(originals=originals_of(device, tree.order, count))
     raise AssertionError("a balanced tree always fits the stack")
 

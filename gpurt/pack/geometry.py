@@ -16,6 +16,7 @@ from gpurt.pack.kinds import INSTANCE, KINDS, VOLUME, Kind
 from gpurt.pack.rows import kind_of, rows_of
 from gpurt.pack.shapes import Shapes, pack_shapes
 from gpurt.pack.space import Space
+from gpurt.pack.walls import Walls
 from gpurt.scene.bulk import MOST_ROWS
 from gpurt.scene.parts import Part
 
@@ -41,6 +42,7 @@ class PackedGeometry:
         }
         """By the `id` of their `Instances`."""
         shapes = {kind: self._shapes(kind, kinds[kind]) for kind in KINDS.values() if kind in kinds}
+        self.walls = Walls(space, kinds, shapes)
         self._biased = [(kinds[kind], own) for kind, own in shapes.items() if kind.biased]
         self.features = {f"{kind.name} {'tree' if own.tree else 'list'}" for kind, own in shapes.items()}
         self.features |= {f"{kind_of(own.part.shape).name} shared" for own in self.prototypes.values()}

@@ -69,7 +69,7 @@ def pack_lights(
     lights, boxes, powers = (device.concatenate(arrays) for arrays in zip(*pieces, strict=True))
     del pieces
 
-    nodes, order, levels, _ = bvh.build(device, boxes, leaf_size=1)
+    nodes, order, levels, *_ = bvh.build(device, boxes, leaf_size=1)
     powers = device.concatenate([device.empty("float", len(nodes)), powers])
     parents, light_nodes = device.zeros("int", len(powers)), device.empty("LightNode", len(nodes))
     for level in reversed(range(len(levels))):

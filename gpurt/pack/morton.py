@@ -60,6 +60,13 @@ def morton_order(device: Device, boxes: Array, contents: Contents | None, survey
     return order if contents is None else _without_repeats(device, order, contents), found
 
 
+def bounds_in(survey: Any) -> list[float]:
+    """The low and then the high corner of the box around all the primitives."""
+    ranks = survey["bounds"]
+    low, high = np.where(ranks >> 31, ranks & 0x7FFFFFFF, ~ranks).view(np.float32)
+    return [*(-low).tolist(), *high.tolist()]
+
+
 def _without_repeats(device: Device, order: Array, contents: Contents) -> Array:
     """What is still in one cell coincides. No tree can part such primitives, but exact repeats need not be kept."""
     (rows, parts), count, marks = contents, len(order), device.empty("int", len(order))

@@ -75,6 +75,9 @@ class World:
             sky=sky,
         )
         geometry.mark_priorities()
+        is_daylit = sky.irradiance > 0 or sky.texels or any([*sky.bottom.xyz, *sky.top.xyz])
+        self.walls = geometry.walls if is_daylit else None
+        """Those that may keep out the sky's light, if it has any."""
 
 
 def _forget_replaced(objects: Sequence[Any], parts: Sequence[Part], cache: PackCache) -> None:

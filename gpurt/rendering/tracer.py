@@ -12,6 +12,7 @@ from gpurt.backends import sources
 from gpurt.backends.device import Device, Processor
 from gpurt.common import host
 from gpurt.common.arrays import Array
+from gpurt.guiding.guide import Guide
 from gpurt.pack import features
 from gpurt.pack.cache import PackCache
 from gpurt.pack.camera import pack_view
@@ -86,6 +87,7 @@ class KernelTracer(Tracer):
         self.world, self._bare = world, self._bare and _bare_world(self.device, scene, found, space, cache)
         cache.forget_earlier()
         self._scene, self.parts, self.space, self._cache, self._packed = scene, found, space, cache, None
+        self._guide = Guide(self.device, world)
         self._features |= world.features  # never fewer, so that an animation does not keep compiling
 
     def prepare(self, view: View) -> None:
@@ -96,16 +98,28 @@ class KernelTracer(Tracer):
         self.device.kernel("render", self.features(view))
 
     def features(self, view: View) -> str:
-        """The macros of the build that traces a view."""
+        """The macros of the build that traces a view. A camera that is yet to be framed has no portals."""
+        is_guided = view.camera.look_from and view.camera.look_at and self.packed(view).portals
+        return features.macros(self._plain_build(view) | {"PORTALS"} if is_guided else self._plain_build(view))
+
+    def _plain_build(self, view: View) -> frozenset[str]:
         needed = frozenset(self._features | self._transparent_features if view.settings.transparent else self._features)
         is_small = view.workload.paths <= self.device.tuning.small_job or view.workload.seconds <= SMALL_JOB_SECONDS
-        return features.macros(features.general(needed) if is_small else needed)
+        return features.general(needed) if is_small else needed
 
     def packed(self, view: View) -> Any:
         """The kernel's `View`."""
         if self._packed is None or self._packed[0] is not view:
-            self._packed = view, pack_view(self.device, self.space, view)
+            packed = pack_view(self.device, self.space, view)
+            if self._guide.may_help(packed):
+                glance = partial(self._glance, features.macros(self._plain_build(view)))
+                self.device.abi.assign(packed, portals=self._guide.portals(packed, view.camera.up, glance))
+            self._packed = view, packed
         return self._packed[1]
+
+    def _glance(self, macros: str, packed: Any, pixels: Array, colors: Array) -> None:
+        for _ in self._launches("render", macros, self.world, packed, pixels, range(1), 1, channels=colors):
+            pass
 
     def trace(self, view: View, pixels: Array, samples: range, per_slice: int, film: Film) -> Iterator[None]:
         slices, stride = math.ceil(len(samples) / per_slice), 6 if view.settings.transparent else 3
@@ -135,6 +149,20 @@ class KernelTracer(Tracer):
         self, kernel: str, world: World, view: View, pixels: Array, samples: range, per_slice: int, **outputs: Any
     ) -> Iterator[None]:
         """Launches an integrator's kernel until no thread is left suspended, and yields between launches."""
+        macros = self.features(view) if kernel == "render" else features.macros(self._plain_build(view))
+        return self._launches(kernel, macros, world, self.packed(view), pixels, samples, per_slice, **outputs)
+
+    def _launches(
+        self,
+        kernel: str,
+        macros: str,
+        world: World,
+        packed: Any,
+        pixels: Array,
+        samples: range,
+        per_slice: int,
+        **outputs: Any,
+    ) -> Iterator[None]:
         device, slices = self.device, math.ceil(len(samples) / per_slice)
         tasks = device.abi.record(
             "Tasks",
@@ -148,9 +176,9 @@ class KernelTracer(Tracer):
             device.run,
             # A host thread sums a run of pixels together, which sways their rounding, so runs are of one length.
             grain=power_of_two(HOST_RUN // per_slice) if slices == 1 else 1,
-            features=self.features(view),
+            features=macros,
             world=world.record,
-            view=self.packed(view),
+            view=packed,
             tasks=tasks,
             **outputs,
         )

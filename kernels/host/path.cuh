@@ -100,7 +100,11 @@ STEP void scatter_wave(const World& __restrict__ world, const View& view, Wave& 
     Draws random;
     wave.draw(scatter_draw(wave.depth), scattering, random);
     BsdfSample samples[WAVE];
-    for (int i : scattering) samples[i] = sample_scatter(world, view, wave.paths[i], interactions[i], random[i]);
+    for (int i : scattering) {
+        Row own = random[i];
+        samples[i] = sample_scatter(world, view, wave.paths[i], interactions[i], own);
+        if (has(PORTALS)) random.w[i] = own.w;
+    }
     for (int i : scattering) {
         const Surface& surface = interactions[i].surface;
         scatter(world, view, wave.paths[i], interactions[i], samples[i]);

@@ -60,7 +60,7 @@ DEVICE void scatter(const World& world, const View& view, PathState& path, const
 // Starting below a fifth of full strength is a compromise: by time x variance, dense clouds favour an earlier start.
 DEVICE bool survives_roulette(PathState& path, int depth, float random) {
     if (depth == 1) return largest(path.throughput) > 0;
-    const float probability = min(5 * largest(path.throughput), 1.f);
+    const float probability = min(5 * largest(path.throughput) * (has(PORTALS) ? path.promise : 1), 1.f);
     path.throughput *= 1 / probability;
     return random < probability;
 }

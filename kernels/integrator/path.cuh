@@ -39,7 +39,7 @@ struct PathTracer {
             shadow = shadow_ray(world, view, path, path.sampler.sample, ray, hit, at, light, carried);
         }
 
-        const Row random = path.sampler.draw(scatter_draw(path.depth));
+        Row random = path.sampler.draw(scatter_draw(path.depth));
         const BsdfSample scattered = sample_scatter(world, view, path, at, random);
         scatter(world, view, path, at, scattered);
         path.ray = spawn_ray(ray, hit, surface, scattered.direction);

@@ -16,9 +16,10 @@ struct PathState {
     Coverage coverage;
     Inside inside;
     Caustic caustic;
+    float promise;  // the radiance that is expected along its ray, over the usual: see guiding.cuh
 
     static DEVICE PathState start(const View& view) {
-        return {grey(1), {}, {}, has(ALPHA) && view.transparent ? BACKGROUND : OBJECT};
+        return {grey(1), {}, {}, has(ALPHA) && view.transparent ? BACKGROUND : OBJECT, {}, {}, 1};
     }
 
     // Copies only what this build uses, so that the rest takes no registers.
@@ -29,6 +30,7 @@ struct PathState {
         if (has(ALPHA)) coverage = other.coverage;
         if (has(MERGED_GLASS)) inside = other.inside;
         if (has(CAUSTICS)) caustic = other.caustic;
+        if (has(PORTALS)) promise = other.promise;
     }
 };
 

@@ -28,6 +28,6 @@ struct Metal : Bsdf {
         direction += in_ball(random.x, random.y, random.z) * shading.roughness;
         direction = normalize_or(direction, shading.normal);
         if (dot(direction, shading.normal) <= 0) return {direction};
-        return {direction, shading.albedo, has_lights() ? eval_bsdf(shading, direction).pdf : 0};
+        return {direction, shading.albedo, needs_pdfs() ? eval_bsdf(shading, direction).pdf : 0};
     }
 };

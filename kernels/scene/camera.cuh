@@ -1,5 +1,6 @@
 // A thin lens, in perspective or orthographic projection.
 #pragma once
+#include "../lights/portals.cuh"
 #include "../math/sampling.cuh"
 
 // All that may change between two renders of one world. A field that has the name of a setting gets its value.
@@ -14,6 +15,7 @@ struct View {
     int width, height;
     int max_depth, light_sampling, blur_caustics, transparent;
     u32 seed;
+    const Portals* portals;  // null if there are none
 };
 
 // The ray through the pixel whose top left corner is so far from the picture's centre. `random` places it in the pixel

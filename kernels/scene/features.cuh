@@ -33,6 +33,7 @@ enum Feature {
     LAMPS,
     BOX_LIGHTS,
     ALPHA,
+    PORTALS,
     VAST_FACES,
 };
 
@@ -47,6 +48,7 @@ enum Feature {
 DEVICE constexpr bool has(Feature feature) { return FEATURES >> feature & 1; }
 DEVICE constexpr bool has_far_lights() { return has(SKY_MAP) || has(SUNS); }
 DEVICE constexpr bool has_lights() { return has_far_lights() || has(NEAR_LIGHTS); }
+DEVICE constexpr bool needs_pdfs() { return has_lights() || has(PORTALS); }  // of scattered rays, for MIS
 
 constexpr bool HAS_TMIN = has(CUTOUTS) || has(MERGED_GLASS) || has(CAUSTICS);  // a search may go on beyond a hit
 constexpr bool HAS_INSTANCES = SHARED != 0;

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from pictures.rooms import room
 
 import gpurt
 from gpurt.backends import cuda, driver, forget_devices, open_device, sources
@@ -38,7 +39,7 @@ def assert_alike(found, expected):
 
 def test_the_scenes_use_every_feature():
     used = [open_tracer(open_device("cpu"), resolve(make(np.asarray))).world.features for make in SCENES]
-    assert set().union(*used) == features.ALL - {"ALPHA"}
+    assert set().union(*used) == features.ALL - {"ALPHA", "PORTALS"}  # which views ask for
 
 
 def test_every_kernel_is_launched(cupy, unopened, counting):
@@ -51,6 +52,7 @@ def test_every_kernel_is_launched(cupy, unopened, counting):
             staged(gpurt.Sphere(), environment=gpurt.UniformSky(color=0), lights=[gpurt.Sun()]), "cuda", noise=1
         )
         gpurt.render(gpurt.studio(cupy.asarray(points(2000)), color_by=cupy.asarray(uniform(2000))), "cuda", **TINY)
+        gpurt.render(room(), "cuda", **TINY)
         gpurt.studio(cupy.asarray(points(140_000)))
         gpurt.studio(cupy.asarray(np.vstack([points(200), [1e4] * 3])))  # a stray
         deep = gpurt.Spheres(centers=points(30_000), radii=0.01)  # a tree that is only partly opened to be joined

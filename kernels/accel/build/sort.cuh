@@ -18,6 +18,7 @@ constexpr int SAMPLED_RUNS = 1024;
 // What is found out about all the primitives, for the host to read at one go. It starts as zeros.
 struct Survey {
     u32 low[3], high[3];  // as `ranked`: the greatest of their centres' negated coordinates, and coordinates
+    u32 bounds[2][3];     // likewise, of their boxes
     int crowded;
     float size;  // of the cube that holds the centres
     Prospect samples[SAMPLED_RUNS][2];
@@ -34,9 +35,10 @@ DEVICE void widen(u32 (&ranks)[3], Vec3 a) {
 // An item is a run of boxes.
 KERNEL bound_centers(Items items, const Aabb* boxes, int count, int run, Survey* survey) {
     for (int item : items) {
-        Aabb bound = aabb_around(center_of(boxes[item * run]));
+        Aabb bound = aabb_around(center_of(boxes[item * run])), whole = boxes[item * run];
         ROLLED for (int i = item * run; i < min(item * run + run, count); ++i)
-            bound = join(bound, aabb_around(center_of(boxes[i])));
+            bound = join(bound, aabb_around(center_of(boxes[i]))), whole = join(whole, boxes[i]);
+        widen(survey->bounds[0], -whole.low), widen(survey->bounds[1], whole.high);
         widen(survey->low, -bound.low), widen(survey->high, bound.high);
     }
 }

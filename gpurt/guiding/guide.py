@@ -1,0 +1,57 @@
+"""Gives a view its portals. Two cheap tests come first, so that a camera outdoors causes no pilot and no compile."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpurt.backends import abi
+from gpurt.backends.device import Device
+from gpurt.common.arrays import Array, to_host
+from gpurt.guiding.pilot import Pilot
+from gpurt.guiding.portals import pack_portals
+from gpurt.pack.world import World
+from gpurt.scene.transform import upright_axes
+from gpurt.scene.values import Vector
+
+_GLANCE_SIDE, _GLANCE_VFOV = 16, 110
+_OUTDOORS = 0.3
+"""Outdoors, more than this share of the ground's rays go straight to the sky."""
+
+Render = Callable[[Any, Array, Array], None]
+"""Takes the kernel's `View`, some pixels and room for their colours, and traces one sample of each."""
+
+
+class Guide:
+    """For one world. It remembers the last place that it was asked about."""
+
+    def __init__(self, device: Device, world: World) -> None:
+        self._device, self._world = device, world
+        self._last: tuple[Any, abi.Table | None] = None, None
+
+    def may_help(self, view: Any) -> bool:
+        """For the kernel's `View`."""
+        walls = self._world.walls
+        return bool(walls and view.light_sampling and view.max_depth > 1 and walls.may_surround(view.origin.xyz))
+
+    def portals(self, view: Any, up: Vector, render: Render) -> abi.Table | None:
+        if (key := (bytes(self._device.abi.assign(self._device.abi.copy(view), seed=0)), up)) != self._last[0]:
+            found = [] if self._is_outdoors(view, up, render) else Pilot(self._device, self._world, view).find_portals()
+            self._last = key, pack_portals(self._device, found)
+        return self._last[1]
+
+    def _is_outdoors(self, view: Any, up: Vector, render: Render) -> bool:
+        """By a tiny picture of the ground below the camera, with one bounce."""
+        right, above, front = upright_axes(up)
+        step = 2 * math.tan(math.radians(_GLANCE_VFOV) / 2) / _GLANCE_SIDE
+        gaze = {"gaze": -above, "gaze_across": right * step, "gaze_down": front * step}
+        size = {"width": _GLANCE_SIDE, "height": _GLANCE_SIDE}
+        colors = self._device.empty("float", len(self._pixels), 3)
+        render(self._device.abi.record("View", origin=view.origin, **gaze, **size, max_depth=2), self._pixels, colors)
+        return bool(to_host(colors).any(axis=1).mean() > _OUTDOORS)
+
+    @cached_property
+    def _pixels(self) -> Array:
+        return self._device.upload(np.arange(_GLANCE_SIDE**2), np.int32)
