@@ -33,6 +33,8 @@ HOPELESS = dict.fromkeys(
     [("mitsuba", "million-spheres"), ("mitsuba", "mixed-sizes")],
     "it needs a shape per sphere, and loads them slowly; `--peers mitsuba` insists",
 )
+FOR_MODELS = {"two_sided": True, "quick_build": False}
+"""A model may show its back faces, and is usually small beside its picture."""
 HEADINGS = ["scene", "renderer", "seconds", "noise", "M paths/s", "differs by", "gpurt's efficiency over it"]
 REUSED = "**For tuning only:** peers marked * were measured in an earlier run, so this is not a race."
 
@@ -80,12 +82,12 @@ class Race:
         name = source if isinstance(source, str) else "sunlit-model" if args.sky else "textured-model"
         ours = measure_gpurt(scene, args.backend, args.runs, args.cpu_time)
         entrants = LEADERS[name] if args.leaders else args.peers or PEERS[args.backend]
-        found = (self._peer(peer, name, label, scene) for peer in entrants)
+        found = (self._peer(peer, name, label, scene, FOR_MODELS if source != name else {}) for peer in entrants)
         peers = [result for result in found if result]
         self.void |= bool(peers) and not any(map(ours.agrees, peers))
         return list(rows(label, ours, peers))
 
-    def _peer(self, peer: str, name: str, label: str, scene: Scene) -> Result | None:
+    def _peer(self, peer: str, name: str, label: str, scene: Scene, changes: Options) -> Result | None:
         args = self.args
         key = f"{peer} against {args.backend}: {label}"
         if key in self.earlier:
@@ -95,7 +97,7 @@ class Race:
             self.notes[f"`{peer}` sat out `{name}`: {HOPELESS[peer, name]}."] = None
             return None
         plain = flatten(scene, scenes.PORTALS.get(name, ()))
-        job = worker.Job(peer, plain, peer_options(peer, name, args.backend), args.runs, args.cpu_time)
+        job = worker.Job(peer, plain, peer_options(peer, name, args.backend) | changes, args.runs, args.cpu_time)
         try:
             result = worker.run(job, args.cycles_python if peer == "cycles" else sys.executable)
         except worker.PeerError as error:
