@@ -6,6 +6,7 @@ A GPU is given as many steps as are likely to be needed, each with threads for t
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,10 @@ class Tree(NamedTuple):
     """If boxes were split, some primitives are in several slots. This is then the field of the kernel's `Shapes`."""
     bounds: Sequence[float] = ()
     """The low and then the high corner of the box around it."""
+
+    def top(self, most: int) -> int:
+        """The number of nodes on as many whole levels as have no more than that."""
+        return max((count for count in accumulate(self.levels) if count <= most), default=0)
 
 
 def build(

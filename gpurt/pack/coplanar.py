@@ -30,11 +30,12 @@ _DIRECTION = np.array([0.5381, 0.7213, 0.4361])
 """Along which planes are sorted; no likely normal is at right angles to it."""
 
 
-def mark_priorities(device: Device, space: Space, parts: Mapping[int, Part], shapes: Shapes) -> None:
-    """Writes the priority of each body's part into its rows, in place, so that a new material needs no new tree."""
+def mark_priorities(device: Device, space: Space, parts: Mapping[int, Sequence[Part]], shapes: Shapes) -> None:
+    """Writes the priority of each body's parts into its rows, in place, so that a new material needs no new tree."""
     priorities = [0] * (max(parts) + 1)
-    for body, part in parts.items():
-        priorities[body] = priority(space, part)
+    for body, run in parts.items():
+        found = {priority(space, part) for part in run}
+        priorities[body] = found.pop() if len(found) == 1 else sources.constant("MIXED_PRIORITY")
     if priorities != shapes.priorities:
         table = device.upload(priorities, np.int32)
         rows, tags = shapes.rows, shapes.tags

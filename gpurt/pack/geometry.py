@@ -3,14 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from gpurt.backends.device import Device
+from gpurt.common.arrays import Array
 from gpurt.errors import InputError
 from gpurt.pack.cache import PackCache
 from gpurt.pack.coplanar import mark_priorities
-from gpurt.pack.instances import Prototype, pack_prototype, placement_rows
+from gpurt.pack.instances import Prototype, fit_boxes, pack_prototypes, placed_together, placement_rows
 from gpurt.pack.join import join
 from gpurt.pack.kinds import INSTANCE, KINDS, VOLUME, Kind
 from gpurt.pack.rows import kind_of, rows_of
@@ -35,15 +36,19 @@ class PackedGeometry:
         for body, part in enumerate(parts):
             kinds[kind_of(part.shape)][body] = part
         _check_size(device, kinds)
-
-        self.prototypes: dict[int, Prototype] = {
-            id(part.shape): cache.get("prototype", [part.shape.shape], partial(pack_prototype, device, part))
-            for part in kinds.get(INSTANCE, {}).values()
+        runs = {
+            kind: placed_together(own) if kind == INSTANCE else {body: [part] for body, part in own.items()}
+            for kind, own in kinds.items()
         }
+
+        self.prototypes: dict[int, Prototype] = {}
         """By the `id` of their `Instances`."""
-        shapes = {kind: self._shapes(kind, kinds[kind]) for kind in KINDS.values() if kind in kinds}
+        for run in runs.get(INSTANCE, {}).values():
+            found = cache.get("prototype", [part.innermost for part in run], partial(pack_prototypes, device, run))
+            self.prototypes |= {id(part.shape): own for part, own in zip(run, found, strict=True)}
+        shapes = {kind: self._shapes(kind, runs[kind]) for kind in KINDS.values() if kind in kinds}
+        self._biased = [(runs[kind], own) for kind, own in shapes.items() if kind.biased]
         self.walls = Walls(space, kinds, shapes)
-        self._biased = [(kinds[kind], own) for kind, own in shapes.items() if kind.biased]
         self.features = {f"{kind.name} {'tree' if own.tree else 'list'}" for kind, own in shapes.items()}
         self.features |= {f"{kind_of(own.part.shape).name} shared" for own in self.prototypes.values()}
         if any(own.is_split for own in (*shapes.values(), *(each.shapes for each in self.prototypes.values()))):
@@ -67,24 +72,32 @@ class PackedGeometry:
         }
         """Those of the kernel's `World`."""
 
-    def _shapes(self, kind: Kind, bodies: dict[int, Part]) -> Shapes:
-        device, space, parts = self._device, self._space, [*bodies.values()]
+    def _shapes(self, kind: Kind, runs: dict[int, list[Part]]) -> Shapes:
+        """The first part of each run stands for it."""
+        device, space, parts = self._device, self._space, [run[0] for run in runs.values()]
 
         def pack() -> Shapes:
-            if kind == INSTANCE:
-                numbers = {key: number for number, key in enumerate(self.prototypes)}
-                rows = device.concatenate(
-                    [
-                        placement_rows(device, space, p, self.prototypes[id(p.shape)], numbers[id(p.shape)])
-                        for p in parts
-                    ]
-                )
-            else:
-                rows = rows_of(device, space, parts)
+            rows = self._placements(parts) if kind == INSTANCE else rows_of(device, space, parts)
+            bound = partial(self._close_bounds, parts, rows) if kind == INSTANCE else None
             motions = [None if part.motion is None else part.motion * space.scale for part in parts]
-            return pack_shapes(device, kind, rows, [*bodies], [part.shape.count() for part in parts], motions)
+            counts = [part.shape.count() for part in parts]
+            return pack_shapes(device, kind, rows, [*runs], counts, motions, bound=bound)
 
-        return self._cache.get((kind, space, *bodies), self._identify(parts), pack)
+        return self._cache.get((kind, space, *runs), self._identify([*chain(*runs.values())]), pack)
+
+    def _placements(self, parts: Sequence[Part]) -> Array:
+        device, prototypes = self._device, self.prototypes
+        numbers = {key: number for number, key in enumerate(prototypes)}
+        return device.concatenate(
+            [placement_rows(device, self._space, p, prototypes[id(p.shape)], numbers[id(p.shape)]) for p in parts]
+        )
+
+    def _close_bounds(self, parts: Sequence[Part], rows: Array) -> Array:
+        boxes, start = self._device.empty("Aabb", len(rows)), 0
+        for part in parts:
+            own = slice(start, start := start + part.shape.count())
+            fit_boxes(self._device, rows[own], self.prototypes[id(part.shape)], len(rows), boxes[own])
+        return boxes
 
     def mark_priorities(self) -> None:
         """This changes rows that an earlier world may share, so it waits until nothing else can be refused."""

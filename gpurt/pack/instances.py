@@ -1,6 +1,7 @@
 """Instances: one prototype with a tree of its own, and a `Placement` for each copy."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gpurt.backends.device import Device
 from gpurt.common.arrays import Array, to_host
 from gpurt.pack.bulk import columns, numbers
-from gpurt.pack.join import subtrees_of
+from gpurt.pack.bvh import Tree
 from gpurt.pack.kinds import VOLUME, Kind
 from gpurt.pack.rows import box_sides, kind_of, rows_of
 from gpurt.pack.shapes import Shapes, pack_shapes
@@ -17,23 +18,29 @@ from gpurt.scene import Box, Mesh
 from gpurt.scene.parts import GREY, Part
 from gpurt.scene.transform import matrix_of
 
+_MOST_BOXES = 2**21
+"""Of its prototype's tree, that all the copies together are fitted around."""
+_MOST_OPENED = 128
+
 
 class Prototype(NamedTuple):
     part: Part
     """The shared shape under its own transform."""
     space: Space
     """Its own coordinates, so that it keeps its precision wherever its copies go."""
-    low: np.ndarray
-    high: np.ndarray
     shapes: Shapes
+    """Its primitives, and those of any shapes that are placed with it."""
+
+    @property
+    def tree(self) -> Tree:
+        assert self.shapes.tree
+        return self.shapes.tree
 
     @property
     def fields(self) -> dict[str, Any]:
         """Of the kernel's `Prototype`."""
-        own = self.shapes.fields(0)
-        return {key: own[key] for key in ("nodes", "rows", "originals", "tags")} | {
-            "kind": kind_of(self.part.shape).number
-        }
+        own, kind = self.shapes.fields(0), kind_of(self.part.shape)
+        return {key: own[key] for key in ("nodes", "rows", "originals", "tags")} | {"kind": kind.number}
 
     @property
     def matrix(self) -> np.ndarray:
@@ -41,20 +48,50 @@ class Prototype(NamedTuple):
         return self.space.after(self.part.matrix)
 
 
+def placed_together(parts: Mapping[int, Part]) -> dict[int, list[Part]]:
+    """Runs of `Instances`, by their first bodies, that can be copies of one prototype: a trunk and its leaves, say.
+
+    A ray then enters each copy once. A shape that is in unlike runs stays apart, so that it is stored only once.
+    """
+    runs: dict[int, list[Part]] = {}
+    first = 0
+    for body, part in parts.items():
+        if body - 1 not in parts or not _is_placed_alike(part, parts[body - 1]):
+            first = body
+        runs.setdefault(first, []).append(part)
+    company = defaultdict(set)
+    for run in runs.values():
+        members = tuple(id(part.innermost) for part in run)
+        for member in members:
+            company[member].add(members)
+    together: dict[int, list[Part]] = {}
+    for first, run in runs.items():
+        is_kept = all(len(company[id(part.innermost)]) == 1 for part in run)
+        together |= {first: run} if is_kept else {body: [part] for body, part in enumerate(run, first)}
+    return together
+
+
+def _is_placed_alike(one: Part, other: Part) -> bool:
+    pairs = (one.shape.transforms, other.shape.transforms), (one.matrix, other.matrix), (one.motion, other.motion)
+    return one.innermost.type == other.innermost.type and all(
+        a is b or (isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.array_equal(a, b)) for a, b in pairs
+    )
+
+
 def shared_form(shape: Any) -> Any:
     """What is packed for the copies of a shape. A box is a mesh, which stays watertight under any transform."""
     return _box_mesh(shape) if shape.type == "box" else shape
 
 
-def pack_prototype(device: Device, instances: Part) -> Prototype:
-    shape = instances.shape.shape
-    part = Part(instances.object, shared_form(shape), GREY, matrix_of(shape), None, False)
-    space, kind = fit_space([part]), kind_of(part.shape)
-    rows = rows_of(device, space, [part])
-    shapes = pack_shapes(device, kind, rows, [0], [len(rows)], shared=True)
-    assert shapes.tree
-    boxes, _ = subtrees_of(device, shapes.tree.nodes, 1)
-    return Prototype(part, space, boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0), shapes)
+def pack_prototypes(device: Device, run: Sequence[Part]) -> list[Prototype]:
+    """One for each of some `Instances` that are placed together. A primitive's tag tells which of them it is from."""
+    parts = [
+        Part(each.object, shared_form(each.innermost), GREY, matrix_of(each.innermost), None, False) for each in run
+    ]
+    space, counts = fit_space(parts), [part.shape.count() for part in parts]
+    rows = rows_of(device, space, parts)
+    shapes = pack_shapes(device, kind_of(parts[0].shape), rows, range(len(parts)), counts, shared=True)
+    return [Prototype(part, space, shapes) for part in parts]
 
 
 def is_shared(kind: Kind) -> bool:
@@ -88,7 +125,7 @@ def _box_mesh(box: Box) -> Mesh:
 
 def placement_rows(device: Device, space: Space, part: Part, prototype: Prototype, number: int) -> Array:
     """N x 8 x 4: the `Placement`s of one `Instances`, whose prototype is the world's `number`-th."""
-    center, reach = (prototype.low + prototype.high) / 2, (prototype.high - prototype.low) * 0.50001
+    low, high = np.reshape(prototype.tree.bounds, (2, 3))
     rows = device.empty("Placement", len(part.shape.transforms))
     device.run(
         "place_instances",
@@ -96,9 +133,16 @@ def placement_rows(device: Device, space: Space, part: Part, prototype: Prototyp
         outer=columns(space.after(part.matrix)),
         transforms=numbers(device, part.shape.transforms),
         inner=columns(np.linalg.inv(prototype.space.matrix)),
-        center=center,
-        reach=reach,
+        center=(low + high) / 2,
+        reach=(high - low) * 0.50001,
         prototype=number,
         placements=rows,
     )
     return rows.reshape(len(rows), -1, 4)
+
+
+def fit_boxes(device: Device, rows: Array, prototype: Prototype, copies: int, boxes: Array) -> None:
+    """Writes a box for each of some `placement_rows`. The fewer `copies` a world has, the more closely it fits."""
+    tree = prototype.tree
+    opened = tree.top(min(_MOST_BOXES // copies // device.tuning.width, _MOST_OPENED))
+    device.run("bound_instances", len(rows), grain=64, placements=rows, nodes=tree.nodes, opened=opened, boxes=boxes)

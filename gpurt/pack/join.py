@@ -1,6 +1,7 @@
 """Joins the trees of several kinds into one: see `kernels/accel/build/join.cuh`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ _MOST_SUBTREES = 2**14
 """Enough to interleave the atoms and bonds of a protein, and few enough to build in some milliseconds."""
 
 
-def subtrees_of(device: Device, nodes: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _subtrees_of(device: Device, nodes: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
     """What hangs from a tree's first `count` nodes, on the host: N x 6 boxes, and N children."""
     subtrees = device.empty("Subtree", count * device.tuning.width)
     device.run("list_subtrees", len(subtrees), nodes=nodes, subtrees=subtrees)
@@ -24,8 +25,8 @@ def subtrees_of(device: Device, nodes: Array, count: int) -> tuple[np.ndarray, n
 def join(device: Device, trees: Sequence[bvh.Tree], firsts: Sequence[int]) -> Array:
     """The nodes of one tree over all, in which the primitives of each are numbered from its `first` on."""
     budget = _MOST_SUBTREES // len(trees) // device.tuning.width
-    opened = [max(count for count in np.cumsum(tree.levels).tolist() if count <= budget) for tree in trees]
-    pieces = [subtrees_of(device, tree.nodes, count) for tree, count in zip(trees, opened, strict=True)]
+    opened = [tree.top(budget) for tree in trees]
+    pieces = [_subtrees_of(device, tree.nodes, count) for tree, count in zip(trees, opened, strict=True)]
     boxes = np.concatenate([boxes for boxes, _ in pieces])
     order = np.lexsort(boxes.T)  # threads number the nodes of a level in any order, which must not sway the tree
     top = bvh.build(device, device.upload(boxes[order]), leaf_size=1, stack="TOP_STACK_PER_CHILD")
@@ -33,7 +34,7 @@ def join(device: Device, trees: Sequence[bvh.Tree], firsts: Sequence[int]) -> Ar
     kept = [tree.nodes[count:] for tree, count in zip(trees, opened, strict=True)]
     joined, start, children = device.empty("Node", len(top.nodes) + sum(map(len, kept))), len(top.nodes), []
     for nodes, count, first, (_, hanging) in zip(kept, opened, firsts, pieces, strict=True):
-        shifts = {"node_shift": start - count, "first_primitive": first}
+        shifts: dict[str, Any] = {"node_shift": start - count, "first_primitive": first}
         device.run("renumber_nodes", len(nodes), nodes=nodes, **shifts, joined=joined[start:])
         children.append(np.column_stack([hanging, np.tile([*shifts.values()], (len(hanging), 1))]))
         start += len(nodes)

@@ -1,6 +1,6 @@
 """All primitives of one kind, put in order under a tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,10 +47,12 @@ def pack_shapes(
     counts: Sequence[int],
     motions: Sequence[Any] = (),
     shared: bool = False,
+    bound: Callable[[], Array] | None = None,
 ) -> Shapes:
     """The first `counts[0]` rows are of `bodies[0]` and move by `motions[0]`, and so on.
 
-    Instances, and the primitives that are `shared` by them, always get a tree.
+    Instances, and the primitives that are `shared` by them, always get a tree. `bound` may give boxes, at rest,
+    that fit more closely than the kind's own.
     """
     parts, moves, tree, order = numbering(device, counts), None, None, None
     if any(motion is not None for motion in motions):
@@ -61,7 +63,7 @@ def pack_shapes(
         primitives = device.abi.record("Primitives", kind=kind.number, rows=rows, parts=parts, motions=moves)
         tree = bvh.build(
             device,
-            _boxes(device, primitives, len(rows)),
+            _boxes(device, primitives, len(rows), bound and bound()),
             1 if kind in (INSTANCE, VOLUME) else device.tuning.leaf_size,
             contents if moves is None else None,
             compact=kind.cheap,
@@ -88,9 +90,9 @@ def pack_shapes(
     return shapes
 
 
-def _boxes(device: Device, primitives: Any, count: int) -> Array:
-    boxes = device.empty("Aabb", count)
-    device.run("bound_shapes", count, primitives=primitives, boxes=boxes)
+def _boxes(device: Device, primitives: Any, count: int, given: Array | None) -> Array:
+    boxes = device.empty("Aabb", count) if given is None else given
+    device.run("bound_shapes", count, primitives=primitives, given=given, boxes=boxes)
     return boxes
 
 

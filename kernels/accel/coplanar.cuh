@@ -13,8 +13,10 @@ constexpr bool PASSES_LAYERS = has(CUTOUTS) || has(MERGED_GLASS);
 // A runner-up of lower priority has lost fairly, unless it is too near to be found behind a cut-out.
 DEVICE bool is_contested(const World& world, float distance, float runner_up) {
     const float gap = runner_up - distance;
-    return gap < 0.9f * world.tie_band * distance &&
-           (priority_of(runner_up) <= priority_of(distance) || (PASSES_LAYERS && gap < 2 * ROUNDING * distance));
+    const bool is_mixed =
+        HAS_INSTANCES && (priority_of(distance) == MIXED_PRIORITY || priority_of(runner_up) == MIXED_PRIORITY);
+    return gap < 0.9f * world.tie_band * distance && (priority_of(runner_up) <= priority_of(distance) || is_mixed ||
+                                                      (PASSES_LAYERS && gap < 2 * ROUNDING * distance));
 }
 
 // Calls `visit(primitive)` for all in the leaves that a ray meets between two distances.

@@ -23,7 +23,8 @@ DEVICE void describe_instance(const World& world, const Ray& ray, const Hit& hit
     float stretch;
     const Ray inner = Instance::enter(placement, identify(world, instances.tags[hit.instance], ray, surface), stretch);
     surface.copy = surface.index;
-    surface.index = prototype.tags[hit.primitive].index;
+    const Tag tag = prototype.tags[hit.primitive];
+    surface.body += tag.body, surface.index = tag.index;  // a prototype may be of several bodies in a row
     dispatch<PROTOTYPES>(Kinds{}, prototype.kind, [&](auto kind, int) INLINED {
         describe(kind, prototype.rows, hit.primitive, inner, hit.distance * stretch, surface);
     });

@@ -43,6 +43,7 @@ constexpr float ROUNDING = 0x1p-22f;
 // speckle, so each has a depth bias by its priority, from 0 to 7, which is in the low bits of its last number.
 // Where that may not be enough, a distance carries the priority in its own low bits: see accel/coplanar.cuh.
 constexpr int PLANE_PRIORITY = 4;
+constexpr int MIXED_PRIORITY = 5;  // of an instance whose bodies differ in theirs; it never decides a tie
 template <class T> DEVICE auto priority_of(T marked) { return bits_of(marked) & 7; }
 template <class T> DEVICE T depth_bias(T marked) { return 1 + to_float(priority_of(marked)) * (3 * ROUNDING); }
 template <class T, class Word> DEVICE T with_priority(T distance, Word priority) {

@@ -12,7 +12,7 @@ import pytest
 from gpurt.backends import abi, compiler, cpu, cuda, open_device, sources
 from gpurt.backends.device import configured
 from gpurt.pack import features
-from gpurt.pack.instances import pack_prototype, placement_rows
+from gpurt.pack.instances import pack_prototypes, placement_rows
 from gpurt.pack.kinds import KINDS
 from gpurt.pack.space import Space
 from gpurt.scene import Box, Instances, Scene
@@ -177,12 +177,16 @@ def test_python_lays_out_types_as_the_host_compiler_does(program):
 def test_the_columns_of_a_placement_are_its_fields():
     device, matrix = open_device("cpu"), np.array([[0, 2, 0, 1], [3, 0, 1, 2], [0, 0, 4, 3], [0, 0, 0, 1.0]])
     (part,) = parts(Scene(objects=[Instances(shape=Box(min=(0, 0, 0), max=(1, 2, 3)), transforms=[matrix])]))
-    prototype = pack_prototype(device, part)
+    (prototype,) = pack_prototypes(device, [part])
     rows = placement_rows(device, Space(), part, prototype, 7)
     record = abi.c_type("Placement", "GpuNode").from_buffer(rows)
     to_world = matrix @ np.linalg.inv(prototype.matrix)
     for found, expected in [(record.to_world, to_world), (record.to_prototype, np.linalg.inv(to_world))]:
         np.testing.assert_allclose(found[:], [*expected[:3, :3].ravel(), *expected[:3, 3]], atol=1e-6)
-    np.testing.assert_allclose(np.subtract(record.center.xyz[:], record.reach.xyz[:]), prototype.low, atol=1e-3)
-    np.testing.assert_allclose(np.add(record.center.xyz[:], record.reach.xyz[:]), prototype.high, atol=1e-3)
+    np.testing.assert_allclose(
+        np.subtract(record.center.xyz[:], record.reach.xyz[:]), prototype.matrix[:3, 3], atol=1e-3
+    )
+    np.testing.assert_allclose(
+        np.add(record.center.xyz[:], record.reach.xyz[:]), (prototype.matrix @ (1, 2, 3, 1))[:3], atol=1e-3
+    )
     assert record.prototype == 7

@@ -2,6 +2,7 @@
 #pragma once
 #include "../../pack/parts.cuh"
 #include "../../shapes/kinds.cuh"
+#include "../node.cuh"
 
 struct Primitives {
     int kind;
@@ -16,18 +17,37 @@ DEVICE Vec3 motion_of(const Primitives& all, int primitive) {
 
 DEVICE float slack_of(const Aabb& box) { return BOX_SLACK * max(magnitude(box.low), magnitude(box.high)); }
 
-KERNEL bound_shapes(Items items, Primitives primitives, Aabb* boxes) {
+// `given` is null, or has boxes that fit more closely than the kind's own.
+KERNEL bound_shapes(Items items, Primitives primitives, const Aabb* given, Aabb* boxes) {
     for (int item : items) {
         Aabb box = {};
         dispatch(Kinds{}, primitives.kind, [&](auto shape, int) INLINED {
             using Kind = decltype(shape);
-            if constexpr (Kind::BOUNDED) box = Kind::bounds(primitives.rows + Kind::ROWS * item);
+            if constexpr (Kind::BOUNDED) box = given ? given[item] : Kind::bounds(primitives.rows + Kind::ROWS * item);
         });
         if (primitives.motions) {
             const Vec3 motion = motion_of(primitives, item);
             box = join(box, {box.low + motion, box.high + motion});
         }
         boxes[item] = {box.low - slack_of(box), box.high + slack_of(box)};
+    }
+}
+
+// A box that is turned grows. So a copy's is fitted around many small ones: those that hang from the first `opened`
+// nodes of its prototype's tree.
+KERNEL bound_instances(Items items, const Placement* placements, const Node* nodes, int opened, Aabb* boxes) {
+    for (int item : items) {
+        const Placement placement = placements[item];
+        const Affine& to_world = placement.to_world;
+        Aabb all = opened ? empty_aabb() : Instance::bounds(reinterpret_cast<const Row*>(placements + item));
+        ROLLED for (int i = 0; i < opened * WIDTH; ++i) {
+            const int child = nodes[i / WIDTH].children[i % WIDTH];
+            if (child >= 0 && child < opened) continue;
+            const Aabb box = child_box(nodes[i / WIDTH], i % WIDTH);
+            const Vec3 reach = (box.high - box.low) * 0.5f + placement.reach * 2e-5f;  // for the transform's rounding
+            all = join(all, aabb_around(map_point(to_world, (box.low + box.high) * 0.5f), map_reach(to_world, reach)));
+        }
+        boxes[item] = all;
     }
 }
 
