@@ -32,7 +32,7 @@ TUNING = Tuning(
 )
 """Each GPU's own follows from its size."""
 OPTIONS = ("--std=c++17", "--prec-div=false", "--prec-sqrt=false")
-BLOCK = 128  # as in the kernels' __launch_bounds__
+BLOCK = 128  # the kernels' BLOCK_THREADS
 _RESIDENT_PER_MULTIPROCESSOR = 1024  # at 64 registers each
 _TAKEN = (2, 46)  # CUDA's statuses for no memory, and for a GPU that another process has to itself
 

@@ -20,11 +20,15 @@ template <class Layers> struct AovIntegrator {
     static constexpr bool CENTERED = Layers::CENTERED;
     static constexpr int WORDS = sizeof(Layers) / sizeof(u32);
 
-    DEVICE bool extend(Path& path, Sums& sums, int& steps) const {
+    template <class Mask> DEVICE Hit find_hit(Mask lanes, Path& path, int& steps) const {
         u32 stream = path.sampler.stream(scatter_draw(path.depth));
-        steps += SHADING_STEPS;
-        return sums.add(world, view, path, intersect_opaque(world, path.ray, {0, 0, FAR}, stream, path.inside, steps),
-                        weight);
+        return intersect_opaque<false>(lanes, world, path.ray, {0, 0, FAR}, stream, path.inside, steps);
+    }
+
+    DEVICE void escape(Path& path, Sums& sums) const { sums.add(world, view, path, {FAR, NOTHING, NOTHING, 0}, weight); }
+
+    template <class Mask> DEVICE bool bounce(Mask lanes, Path& path, const Hit& hit, Sums& sums, int&) const {
+        return lanes.is_set && sums.add(world, view, path, hit, weight);
     }
 
     DEVICE void store(int, const Task& task, const Sums& sums) const {

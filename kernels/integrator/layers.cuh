@@ -19,11 +19,15 @@ STEP bool passes_through(const World& world, const Ray& ray, const Hit& hit, u32
 DEVICE float just_beyond(const Hit& hit) { return hit.distance * (1 + ROUNDING); }
 
 // Layers must be met in order, so where it `meets_layers`, nothing in the interval may count as `blocked`.
-DEVICE Hit intersect_opaque(const World& world, const Ray& ray, Interval interval, u32& stream, Inside& inside,
+template <bool ANY_HIT, class Mask> DEVICE Hit intersect_opaque(Mask lanes, const World& world, const Ray& ray, Interval interval, u32& stream, Inside& inside,
                             int& steps) {
-    for (;; steps += SHADING_STEPS) {
-        const Hit hit = intersect_any(world, ray, interval, steps);
-        if (!hit || !meets_layers(world, inside) || !passes_through(world, ray, hit, stream, inside)) return hit;
-        interval.tmin = just_beyond(hit);
-    }
+    Hit hit = {interval.tmax, NOTHING, NOTHING, 0};
+    do {
+        steps += SHADING_STEPS;
+        const Hit found = intersect_any<ANY_HIT>(lanes, world, ray, interval, steps);
+        if (!HAS_LAYERS) return found;
+        if (lanes.is_set) hit = found, interval.tmin = just_beyond(hit);
+        lanes = Mask(found && meets_layers(world, inside) && passes_through(world, ray, hit, stream, inside));
+    } while (lanes.any());
+    return hit;
 }

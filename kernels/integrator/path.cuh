@@ -1,5 +1,6 @@
-// The path tracer. `extend` is the book's `ray_color` as the body of a loop: find the hit, add its emission, sample a
-// light, scatter, and play Russian roulette.
+// The path tracer: the book's `ray_color` as the body of a loop. Find the hit, add the sky's or the surface's emission,
+// sample a light, scatter, and play Russian roulette. A `Mask` is the lanes of a warp that have a path: see
+// portable/warp.cuh.
 #pragma once
 #include "casters.cuh"
 #include "direct.cuh"
@@ -13,25 +14,39 @@ struct PathTracer {
     static constexpr bool CENTERED = false;
 
     DEVICE bool extend(Path& path, Sums& sums, int& steps) const {
-        const Ray ray = path.ray;
-        u32 stream = path.sampler.stream(scatter_draw(path.depth));
-        steps += SHADING_STEPS;
-        Hit hit = HAS_LAYERS ? intersect_opaque(world, ray, {0, 0, FAR}, stream, path.inside, steps)
-                             : intersect_closest(world, ray, steps);
-        if (HAS_VOLUMES) hit = collide(world, ray, hit, stream, steps);
-        if (!hit) {
-            add_sky(world, path, ray.origin, eval_sky(world.sky, ray.direction), sums);
-            return false;
-        }
+        const Hit hit = find_hit(OneLane(), path, steps);
+        if (!hit) escape(path, sums);
+        return hit && bounce(OneLane(), path, hit, sums, steps);
+    }
 
+    template <class Mask> DEVICE Hit find_hit(Mask lanes, Path& path, int& steps) const {
+        u32 stream = path.sampler.stream(scatter_draw(path.depth));
+        const Hit hit = intersect_opaque<false>(lanes, world, path.ray, {0, 0, FAR}, stream, path.inside, steps);
+        return HAS_VOLUMES && lanes.is_set ? collide(world, path.ray, hit, stream, steps) : hit;
+    }
+
+    DEVICE void escape(Path& path, Sums& sums) const {
+        add_sky(world, path, path.ray.origin, eval_sky(world.sky, path.ray.direction), sums);
+    }
+
+    // The shadow ray is traced last, when the surface no longer takes up registers.
+    template <class Mask> DEVICE bool bounce(Mask lanes, Path& path, const Hit& hit, Sums& sums, int& steps) const {
+        ShadowRay shadow = {};
+        ShadowState carried UNSET;
+        const bool survives = lanes.is_set && interact(path, hit, sums, shadow, carried);
+        if (has_lights())
+            add_direct_light(Mask(shadow.is_worth_tracing), shadow, carried, path.sampler.stream(light_draw(path.depth)), sums, steps);
+        return survives;
+    }
+
+    DEVICE bool interact(Path& path, const Hit& hit, Sums& sums, ShadowRay& shadow, ShadowState& carried) const {
+        const Ray ray = path.ray;
         const Surface surface = surface_at(world, ray, hit);
         if (!add_emission(world, path, ray, hit, surface, sums) || path.depth == view.max_depth) return false;
         Shading shading UNSET;
         prepare_bsdf(world, path, ray.direction, surface, shading);
         const Interaction at = {surface, shading};
 
-        ShadowRay shadow = {};
-        ShadowState carried UNSET;
         if (has_lights() && view.light_sampling && samples_light(path, shading)) {
             const Row random = path.sampler.draw(light_draw(path.depth));
             const LightSample light = sample_light(world, receiver_at(surface, path), ray.time, random,
@@ -43,23 +58,21 @@ struct PathTracer {
         const BsdfSample scattered = sample_scatter(world, view, path, at, random);
         scatter(world, view, path, at, scattered);
         path.ray = spawn_ray(ray, hit, surface, scattered.direction);
-        const bool survives = survives_roulette(path, path.depth, random.w);
-
-        // Traced last, when the surface no longer takes up registers.
-        if (shadow.is_worth_tracing)
-            add_direct_light(shadow, carried, path.sampler.stream(light_draw(path.depth)), sums, steps);
-        return survives;
+        return survives_roulette(path, path.depth, random.w);
     }
 
-    DEVICE void add_direct_light(ShadowRay& shadow, ShadowState& state, u32 stream, Sums& sums, int& steps) const {
-        auto& [_, ray, interval] = shadow;
-        Hit hit;
-        do {
-            steps += SHADING_STEPS;
-            hit = HAS_LAYERS ? intersect_opaque(world, ray, interval, stream, state.path.inside, steps)
-                             : intersect_any(world, ray, interval, steps);
-        } while (pass_glass(world, state, ray, hit, interval));
-        if (hit.distance < state.nearest) return;
+    template <class Mask>
+    DEVICE void add_direct_light(Mask lanes, ShadowRay& shadow, ShadowState& state, u32 stream, Sums& sums, int& steps) const {
+        auto& [is_traced, ray, interval] = shadow;
+        if (state.may_pass_glass()) interval.blocked = 0;  // it would matter which hit came first
+        Hit hit UNSET;
+        while (lanes.any()) {
+            const Hit found = intersect_opaque<true>(lanes, world, ray, interval, stream, state.path.inside, steps);
+            if (lanes.is_set || !has(CAUSTICS)) hit = found;
+            if (!has(CAUSTICS)) break;
+            lanes = Mask(lanes.is_set && pass_glass(world, state, ray, hit, interval));
+        }
+        if (!is_traced || hit.distance < state.nearest) return;
         const Vec3 light = light_at_end(world, state, ray, hit);
         straighten(state, ray, hit);
         sums.add(state.path, light * transmittance(world, ray, hit.distance, steps));

@@ -10,9 +10,10 @@
 // Roughly, what short lists and the shading of a hit cost.
 constexpr int SHADING_STEPS = 4 + 4 * has_lights() + 4 * !PLAIN_BSDFS + 8 * has(TEXTURES);
 
-// A thread about to trace a ray.
+// A thread between two bounces.
 struct Suspended {
-    int item, sample, depth;
+    int item, next_sample;
+    int depth;  // of its path, which is of the sample before; 0 if it has none
     Ray ray;
     PathState state;
 };
@@ -44,17 +45,17 @@ struct Watchdog {
         if (!resumed) return false;
         const Suspended& saved = resumed[thread];
         path.copy(saved.state);
-        path.ray = saved.ray, path.sampler = {task.seed, u32(saved.sample)}, path.depth = saved.depth;
+        path.ray = saved.ray, path.sampler = {task.seed, u32(saved.next_sample - 1)}, path.depth = saved.depth;
         if (!has(MOTION)) path.ray.time = 0;
-        task.sample = saved.sample + 1;
+        task.sample = saved.next_sample;
         return true;
     }
 
-    DEVICE void finish(int item, const Path& path, bool alive, int steps) const {
+    DEVICE void finish(int item, const Task& task, const Path& path, int steps) const {
         if (steps > most_steps) atomic_add(&tally->overrun, u64(steps - most_steps));
-        if (!alive) return;
+        if (path.depth == 0 && task.sample == task.end) return;
         Suspended& saved = suspended[atomic_add(&tally->suspended, 1)];
-        saved.item = item, saved.sample = path.sampler.sample, saved.depth = path.depth;
+        saved.item = item, saved.next_sample = task.sample, saved.depth = path.depth;
         saved.ray = path.ray, saved.state.copy(path);
     }
 };

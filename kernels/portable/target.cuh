@@ -12,7 +12,10 @@ using u64 = unsigned long long;
 
 #ifdef __CUDACC__
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(128, 1)  // the 1 lets a thread have the registers it needs
+constexpr int BLOCK_THREADS = 128;
+
+// The 1 lets a thread have the registers it needs.
+#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)
 #define DEVICE __device__ __forceinline__
 #define INLINED __attribute__((always_inline))
 #define TABLE __device__ const  // not in constant memory, which serves a warp one address at a time
@@ -74,8 +77,7 @@ template <class T> struct alignas(16) Four {
     DEVICE T operator[](int i) const { return values[i]; }
 };
 template <class T> DEVICE Four<T> fetch_four(const T* from) {
-    const uint4 words = __ldg(reinterpret_cast<const uint4*>(from));
-    return load<Four<T>>(&words);
+    return *reinterpret_cast<const Four<T>*>(from);
 }
 
 DEVICE u32 bits_of(float x) { return __float_as_uint(x); }

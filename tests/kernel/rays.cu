@@ -4,12 +4,15 @@
 // A shadow ray stops at any hit before `blocked`.
 KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Vec3* directions, const float* times,
                  float blocked, float* distances) {
-    for (int item : items) {
-#ifdef __CUDACC__
-        int steps = 0;
-        const Ray ray = {origins[item], directions[item], times[item], NOTHING, NOTHING};
-        distances[item] = intersect_any(world, ray, {0, blocked, FAR}, steps).distance;
-#else  // item i is the i-th wave
+#ifdef __CUDACC__  // as in the render kernel, lanes without a ray help the others
+    const WarpMask lanes(*items.begin() < items.count);
+    const int item = min(*items.begin(), items.count - 1);
+    const Ray ray = {origins[item], directions[item], times[item], NOTHING, NOTHING};
+    int steps = 0;
+    const Hit hit = intersect_any(lanes, world, ray, {0, blocked, FAR}, steps);
+    if (lanes.is_set) distances[item] = hit.distance;
+#else
+    for (int item : items) {  // item i is the i-th wave
         const int first = item * WAVE;
         if (first >= items.count) continue;
         const Set set = Set::first(min(WAVE, items.count - first));
@@ -21,8 +24,8 @@ KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Ve
         }
         intersect(world, rays, set);
         for (int i : set) distances[first + i] = rays.distances[i];
-#endif
     }
+#endif
 }
 
 // Casts each ray, and then again as if it left what the first ray hit.
@@ -48,9 +51,19 @@ KERNEL cast_by_brute_force(Items items, UNIFORM World world, const Vec3* origins
         const Ray ray = {origins[item], directions[item], times[item], NOTHING, NOTHING};
         const float nearest = intersect_closest(listed, ray, steps).distance;
 #ifdef __CUDACC__
-        Query query(ray, {0, 0, nearest});
-        for (int slot = 0; slot < instances.count; ++slot) test(Instance{}, world, instances, slot, query, steps);
-        distances[item] = query.hit.distance;
+        distances[item] = nearest;
+        for (int slot = 0; slot < instances.count; ++slot) {
+            float stretch;
+            const Ray inner = enter_instance(instances, slot, ray, stretch);
+            const Prototype& prototype = prototype_of(world, slot);
+            Query query(inner, {0, 0, FAR});
+            traverse(prototype.nodes, inner, query.hit.distance, steps, [&](int leaf) {
+                dispatch<PROTOTYPES>(Kinds{}, prototype.kind, [&](auto kind, int) {
+                    for (int i = 0; i < count_in(leaf); ++i) test(kind, world, shapes_in(prototype), first_in(leaf) + i, query);
+                });
+            });
+            if (query.hit) distances[item] = min(distances[item], leave_instance(instances, slot, query.hit.distance, stretch));
+        }
 #else
         RayBatch rays;
         rays.reset(Set::first(1)), rays.put(0, ray), rays.put(0, Interval{0, 0, nearest});

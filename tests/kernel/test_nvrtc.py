@@ -55,7 +55,7 @@ def assert_no_spills(build, program):
 def test_these_are_the_back_ends_source_and_options(nvrtc, cupy):
     given = open_device("cuda").kernel("fold", features="#define FIVE\n")
     assert (given.code, given.options) == (nvrtc.source_of(PROGRAMS["film"], "#define FIVE\n"), cuda.OPTIONS)
-    assert re.search(r"__launch_bounds__\((\d+)", given.code)[1] == str(cuda.BLOCK)
+    assert sources.constant("BLOCK_THREADS") == cuda.BLOCK
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
