@@ -27,11 +27,12 @@ KERNEL pilot(Items items, UNIFORM World world, UNIFORM View view, int first_path
         int steps = 0;
         for (bool alive = true; alive; ++path.depth) {
             const Ray ray = path.ray;
-            const Hit hit = intersect_closest(world, ray, steps);
+            const Hit hit = tracer.find_hit(OneLane(), path, steps);
             const Vec3 normal = hit ? surface_at(world, ray, hit).normal : Vec3{};
             const float weight = luminance(path.throughput);
             LightSums sums = {};
-            alive = tracer.extend(path, sums, steps);
+            if (!hit) tracer.escape(path, sums);
+            alive = hit && tracer.bounce(OneLane(), path, hit, sums, steps);
             segments[item * PILOT_DEPTH + path.depth - 1] = {ray.origin, ray.direction, hit.distance,
                                                              normal,     weight,        luminance(sums.color)};
         }

@@ -28,7 +28,7 @@ FLOAT32_RUN = 256
 """The most samples that are summed in float32."""
 HOST_RUN = 1024
 """The paths that a host thread takes at a time."""
-LAUNCH_STEPS = 2**14
+LAUNCH_STEPS = 2**16
 """The work in a launch, for each thread that a GPU runs at once: see `kernels/integrator/watchdog.cuh`."""
 HOST_SECONDS = 0.25
 """After so long, the host's threads set their paths aside, and a launch ends."""

@@ -10,10 +10,7 @@
 
 #ifdef __CUDACC__
 
-#ifndef STEAL
-#define STEAL 8
-#endif
-constexpr int FEWEST_THIEVES = STEAL;  // to be worth the exchange
+constexpr int FEWEST_THIEVES = 8;  // to be worth the exchange
 
 // One lane's part in the search. `Mask` is as in portable/warp.cuh.
 template <class Mask> struct Walker {

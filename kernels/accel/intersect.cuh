@@ -8,11 +8,8 @@
 template <bool ANY_HIT = true, class Mask>
 DEVICE Hit intersect_any(Mask lanes, const World& world, const Ray& ray, Interval interval, int& steps);
 
-template <class Mask> DEVICE Hit intersect_closest(Mask lanes, const World& world, const Ray& ray, int& steps) {
-    return intersect_any<false>(lanes, world, ray, {0, 0, FAR}, steps);
-}
 DEVICE Hit intersect_closest(const World& world, const Ray& ray, int& steps) {
-    return intersect_closest(OneLane(), world, ray, steps);
+    return intersect_any<false>(OneLane(), world, ray, {0, 0, FAR}, steps);
 }
 
 // Calls `visit(slot, span)` for each volume that the ray crosses before `tmax`, which it may lower.

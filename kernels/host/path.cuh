@@ -1,4 +1,4 @@
-// `PathTracer::extend` of integrator/path.cuh for the host: the same steps, each for a whole wave in turn.
+// The `PathTracer` of integrator/path.cuh for the host: the same steps, each for a whole wave in turn.
 #pragma once
 #include "../integrator/path.cuh"
 #include "wavefront.cuh"

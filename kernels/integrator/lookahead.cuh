@@ -5,16 +5,10 @@
 #include "state.cuh"
 
 #ifdef __CUDACC__
-#ifndef AHEAD
-#define AHEAD 8
-#endif
-#ifndef ROOMY
-#define ROOMY 28
-#endif
 
 // The hits of the samples from a task's next one up to `end`. They are a ring in shared memory.
 struct Lookahead {
-    static constexpr int MOST = AHEAD;
+    static constexpr int MOST = 8;
     int end;
 
     DEVICE bool has_room(const Task& task) const { return end < min(task.sample + MOST, task.end); }
@@ -22,7 +16,7 @@ struct Lookahead {
     // Whether to trace another round: some lane has run out, or nearly all have room.
     DEVICE bool is_due(const Task& task, bool may_fill) const {
         const WarpMask roomy(has_room(task) && may_fill);
-        return WarpMask(end == task.sample && end < task.end).any() | (roomy.count() >= ROOMY);
+        return WarpMask(end == task.sample && end < task.end).any() | (roomy.count() >= 28);
     }
 
     DEVICE void push(const Hit& hit) {

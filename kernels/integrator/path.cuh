@@ -13,12 +13,6 @@ struct PathTracer {
     using Sums = LightSums;
     static constexpr bool CENTERED = false;
 
-    DEVICE bool extend(Path& path, Sums& sums, int& steps) const {
-        const Hit hit = find_hit(OneLane(), path, steps);
-        if (!hit) escape(path, sums);
-        return hit && bounce(OneLane(), path, hit, sums, steps);
-    }
-
     template <class Mask> DEVICE Hit find_hit(Mask lanes, Path& path, int& steps) const {
         u32 stream = path.sampler.stream(scatter_draw(path.depth));
         const Hit hit = intersect_opaque<false>(lanes, world, path.ray, {0, 0, FAR}, stream, path.inside, steps);
