@@ -32,7 +32,8 @@ template <class T> DEVICE Slabs<T> slabs_of(Vector<T> origin, Vector<T> directio
 }
 
 // Where the ray enters and leaves the box's three slabs. It comes to the `near` corner's sides first.
-template <class T> DEVICE void cross_slabs(const Slabs<float>& ray, Vector<T> near, Vector<T> far, T& enter, Vector<T>& exits) {
+template <class T>
+DEVICE void cross_slabs(const Slabs<float>& ray, Vector<T> near, Vector<T> far, T& enter, Vector<T>& exits) {
     const Vector<T> enters = near * ray.inv_dir + ray.to_enter;
     enter = max(max(enters.x, enters.y), max(enters.z, T{})), exits = far * ray.inv_dir + ray.to_exit;
 }

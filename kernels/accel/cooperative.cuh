@@ -36,13 +36,15 @@ template <class Mask> struct Walker {
         return {Mask::shuffle(a.x, from), Mask::shuffle(a.y, from), Mask::shuffle(a.z, from)};
     }
     static DEVICE Ray shuffle(const Ray& ray, int from) {
-        return {shuffle(ray.origin, from), shuffle(ray.direction, from), has(MOTION) ? Mask::shuffle(ray.time, from) : 0,
-                Mask::shuffle(ray.skipped, from), HAS_INSTANCES ? Mask::shuffle(ray.skipped_instance, from) : NOTHING};
+        return {shuffle(ray.origin, from), shuffle(ray.direction, from),
+                has(MOTION) ? Mask::shuffle(ray.time, from) : 0, Mask::shuffle(ray.skipped, from),
+                HAS_INSTANCES ? Mask::shuffle(ray.skipped_instance, from) : NOTHING};
     }
 
     DEVICE const Shapes& instances() const { return shapes_of<Instance>(world); }
     DEVICE bool is_at_instance() const {
-        return HAS_INSTANCES && at < 0 && instance == NOTHING && u32(first_in(at) - instances().first) < instances().count;
+        return HAS_INSTANCES && at < 0 && instance == NOTHING &&
+               u32(first_in(at) - instances().first) < instances().count;
     }
 
     // With ANY_HIT, a ray is dropped once it is blocked.
@@ -76,7 +78,8 @@ template <class Mask> struct Walker {
 
     // Four lanes share a leaf, or two or one if there are too many leaves.
     DEVICE void test_leaves(const Mask& holders) {
-        const int lane = Mask::lane(), shift = holders.count() <= Mask::SIZE / 4 ? 2 : holders.count() <= Mask::SIZE / 2;
+        const int lane = Mask::lane(),
+                  shift = holders.count() <= Mask::SIZE / 4 ? 2 : holders.count() <= Mask::SIZE / 2;
         const int holder = holders.lane_of_rank(lane >> shift), sharers = 1 << shift;
         const int leaf = Mask::shuffle(at, holder), whose = Mask::shuffle(owner, holder);
         const int inside = HAS_INSTANCES ? Mask::shuffle(instance, holder) : NOTHING;
@@ -93,12 +96,14 @@ template <class Mask> struct Walker {
         };
         bool is_flat = true;
         if (primitive < end && inside == NOTHING) {
-            with_kind_of<SURFACE_TREES & ~BIT<Instance>>(world, primitive, [&](auto kind, const Shapes& shapes) INLINED {
-                test_share(kind, shapes), is_flat = IS_FLAT<decltype(kind)>;
-            });
+            with_kind_of<SURFACE_TREES & ~BIT<Instance>>(
+                world, primitive, [&](auto kind, const Shapes& shapes) INLINED {
+                    test_share(kind, shapes), is_flat = IS_FLAT<decltype(kind)>;
+                });
         } else if (primitive < end) {
             const Prototype& prototype = prototype_of(world, inside);
-            dispatch<PROTOTYPES>(Kinds{}, prototype.kind, [&](auto kind, int) INLINED { test_share(kind, shapes_in(prototype)); });
+            dispatch<PROTOTYPES>(Kinds{}, prototype.kind,
+                                 [&](auto kind, int) INLINED { test_share(kind, shapes_in(prototype)); });
             query.hit.instance = inside;
             query.hit.distance = leave_instance(instances(), inside, query.hit.distance, scale);
             query.runner_up = leave_instance(instances(), inside, query.runner_up, scale);
@@ -131,17 +136,25 @@ template <class Mask> struct Walker {
         if (!turning.is_set) return;
         aimed_at = instance, local_ray = ray, stretch = 1, nodes = world.nodes;
         if (instance != NOTHING)
-            local_ray = enter_instance(instances(), instance, ray, stretch), nodes = prototype_of(world, instance).nodes;
+            local_ray = enter_instance(instances(), instance, ray, stretch),
+            nodes = prototype_of(world, instance).nodes;
         slabs = slabs_of(local_ray.origin, local_ray.direction * stretch);
     }
 };
 
 // Goes on with the queries of some lanes.
-template <bool ANY_HIT, class Mask>
-DEVICE void search_tree(Mask lanes, const World& world, const Ray& ray, const Interval& interval, Query& query, int& steps) {
+template <bool ANY_HIT, class Mask> DEVICE void search_tree(Mask lanes, const World& world, const Ray& ray,
+                                                            const Interval& interval, Query& query, int& steps) {
     Visit room[(1 + HAS_INSTANCES) * STACK_SIZE + 1];
-    Walker<Mask> walker = {world, ray, interval, {world, query}, VisitStack(room), lanes.is_set && query.goes_on() ? ROOT : NOWHERE,
-                           Mask::lane(), slabs_of(ray.origin, ray.direction), query.tmax()};
+    Walker<Mask> walker = {world,
+                           ray,
+                           interval,
+                           {world, query},
+                           VisitStack(room),
+                           lanes.is_set && query.goes_on() ? ROOT : NOWHERE,
+                           Mask::lane(),
+                           slabs_of(ray.origin, ray.direction),
+                           query.tmax()};
     walker.template search<ANY_HIT>(steps);
     walker.board.collect(world, query);
 }

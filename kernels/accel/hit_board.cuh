@@ -17,8 +17,8 @@ DEVICE float distance_in(u64 key) { return float_of(key >> 32); }
 // Each array has an entry in shared memory for each lane's ray. A build has room only for those that it uses.
 template <class Mask> struct HitBoard {
     u64* nearest;
-    int* inner;  // if that is an instance, the primitive in its prototype
-    u64* flat;   // the nearest of the surfaces that may be coplanar with others,
+    int* inner;      // if that is an instance, the primitive in its prototype
+    u64* flat;       // the nearest of the surfaces that may be coplanar with others,
     u32* runner_up;  // and the bits of the distance to the next
 
     // Starts with what each lane has found for its own ray.

@@ -37,8 +37,7 @@ template <class Kind> DEVICE float distance_to(Kind, const Row* rows, const Shap
     return Kind::intersect(rows, ray);
 }
 
-template <class Kind>
-DEVICE void test(Kind kind, const World& world, const Shapes& shapes, int slot, Query& query) {
+template <class Kind> DEVICE void test(Kind kind, const World& world, const Shapes& shapes, int slot, Query& query) {
     Row rows[Kind::ROWS];
     UNROLLED for (int row = 0; row < Kind::ROWS; ++row)
         rows[row] = shapes.rows[Kind::ROWS * slot + row];
@@ -47,8 +46,7 @@ DEVICE void test(Kind kind, const World& world, const Shapes& shapes, int slot, 
     const float t = Kind::intersect(rows, ray);
     if (!(t < query.tmax())) return;
     const int primitive = shapes.first + original_of(shapes, slot);
-    if (primitive != query.skipped)
-        query.offer(kind, world, t, primitive);
+    if (primitive != query.skipped) query.offer(kind, world, t, primitive);
 }
 
 DEVICE void test_lists(const World& world, Query& query, int& steps) {

@@ -192,7 +192,8 @@ DEVICE void for_each_volume(const World& world, RayBatch& rays, Set set, bool re
 }
 
 // A single ray is a wave of one. That is slow, but lets any integrator run here as it is written for a GPU.
-template <bool, class Mask> DEVICE Hit intersect_any(Mask lane, const World& world, const Ray& ray, Interval interval, int&) {
+template <bool, class Mask>
+DEVICE Hit intersect_any(Mask lane, const World& world, const Ray& ray, Interval interval, int&) {
     if (!lane.is_set) return {interval.tmax, NOTHING, NOTHING, 0};
     RayBatch rays;
     rays.reset(Set::first(1)), rays.put(0, ray), rays.put(0, interval);

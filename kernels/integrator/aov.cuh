@@ -25,7 +25,9 @@ template <class Layers> struct AovIntegrator {
         return intersect_opaque<false>(lanes, world, path.ray, {0, 0, FAR}, stream, path.inside, steps);
     }
 
-    DEVICE void escape(Path& path, Sums& sums) const { sums.add(world, view, path, {FAR, NOTHING, NOTHING, 0}, weight); }
+    DEVICE void escape(Path& path, Sums& sums) const {
+        sums.add(world, view, path, {FAR, NOTHING, NOTHING, 0}, weight);
+    }
 
     template <class Mask> DEVICE bool bounce(Mask lanes, Path& path, const Hit& hit, Sums& sums, int&) const {
         return lanes.is_set && sums.add(world, view, path, hit, weight);

@@ -19,8 +19,9 @@ STEP bool passes_through(const World& world, const Ray& ray, const Hit& hit, u32
 DEVICE float just_beyond(const Hit& hit) { return hit.distance * (1 + ROUNDING); }
 
 // Layers must be met in order, so where it `meets_layers`, nothing in the interval may count as `blocked`.
-template <bool ANY_HIT, class Mask> DEVICE Hit intersect_opaque(Mask lanes, const World& world, const Ray& ray, Interval interval, u32& stream, Inside& inside,
-                            int& steps) {
+template <bool ANY_HIT, class Mask> DEVICE Hit intersect_opaque(Mask lanes, const World& world, const Ray& ray,
+                                                                Interval interval, u32& stream, Inside& inside,
+                                                                int& steps) {
     Hit hit = {interval.tmax, NOTHING, NOTHING, 0};
     do {
         steps += SHADING_STEPS;

@@ -1,5 +1,5 @@
-// A GPU thread's camera rays are traced a few samples ahead, by all lanes of its warp at once. They then take nearly the
-// same way through the tree, and a lane whose path ends has a surface to shade while the others shade theirs.
+// A GPU thread's camera rays are traced a few samples ahead, by all lanes of its warp at once. They then take nearly
+// the same way through the tree, and a lane whose path ends has a surface to shade while the others shade theirs.
 #pragma once
 #include "../portable/warp.cuh"
 #include "state.cuh"

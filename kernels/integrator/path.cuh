@@ -29,7 +29,8 @@ struct PathTracer {
         ShadowState carried UNSET;
         const bool survives = lanes.is_set && interact(path, hit, sums, shadow, carried);
         if (has_lights())
-            add_direct_light(Mask(shadow.is_worth_tracing), shadow, carried, path.sampler.stream(light_draw(path.depth)), sums, steps);
+            add_direct_light(Mask(shadow.is_worth_tracing), shadow, carried,
+                             path.sampler.stream(light_draw(path.depth)), sums, steps);
         return survives;
     }
 
@@ -55,8 +56,8 @@ struct PathTracer {
         return survives_roulette(path, path.depth, random.w);
     }
 
-    template <class Mask>
-    DEVICE void add_direct_light(Mask lanes, ShadowRay& shadow, ShadowState& state, u32 stream, Sums& sums, int& steps) const {
+    template <class Mask> DEVICE void add_direct_light(Mask lanes, ShadowRay& shadow, ShadowState& state, u32 stream,
+                                                       Sums& sums, int& steps) const {
         auto& [is_traced, ray, interval] = shadow;
         if (state.may_pass_glass()) interval.blocked = 0;  // it would matter which hit came first
         Hit hit UNSET;

@@ -76,9 +76,7 @@ template <class T> struct alignas(16) Four {
     T values[4];
     DEVICE T operator[](int i) const { return values[i]; }
 };
-template <class T> DEVICE Four<T> fetch_four(const T* from) {
-    return *reinterpret_cast<const Four<T>*>(from);
-}
+template <class T> DEVICE Four<T> fetch_four(const T* from) { return *reinterpret_cast<const Four<T>*>(from); }
 
 DEVICE u32 bits_of(float x) { return __float_as_uint(x); }
 DEVICE float float_of(u32 bits) { return __uint_as_float(bits); }
