@@ -85,7 +85,7 @@ def test_the_denoisers_aovs_are_cut_short_too(counting, monkeypatch):
     device = open_device("cuda")
     monkeypatch.setattr(device, "tuning", replace(device.tuning, resident_threads=32, first_launch=32 * 32))
     renderer = gpurt.Renderer(inside(*HARD["fibres"]()), "cuda")
-    view = renderer.view(width=8, height=4)
+    view = renderer.view(width=16, height=8)
     with device.working(), counting() as counts:
         aovs.for_denoiser(renderer.executor.tracer, view)
     work, launches = counts.kernel("trace_denoiser_means"), counts.kernels["trace_denoiser_means"]
