@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SANITIZED_SCENES = ("fuzzed-metal", "cover", "next-week", "materials")
-RACED_SCENES = ("cover", "hall", "window-room", "knot-room", "million-triangles", "forest", "textured-model", "fibers")
+RACED_SCENES = ("cover", "hall", "window-room", "knot-room", "million-triangles", "textured-model", "fibers")
 _SMALL_RENDERS = """
 import gpurt, sys
 for name in sys.argv[2:]:

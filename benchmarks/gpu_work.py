@@ -69,20 +69,40 @@ def scattered_warps(order: np.ndarray, count: int) -> np.ndarray:
     return np.concatenate([rng.choice(band) for band in bands])
 
 
+class Counted:
+    """A scene on the emulator, ready for a full-size picture. `pilot` is the work of getting it ready."""
+
+    def __init__(self, scene: gpurt.Scene) -> None:
+        self.device, renderer = open_device("cuda"), gpurt.Renderer(scene, "cuda")
+        self.view, self.tracer = renderer.view(width=WIDTH, samples=SAMPLES), renderer.executor.tracer
+        with self.device.working(), clock.stopped(), counting() as self.pilot:
+            self.tracer.prepare(self.view)
+
+    def work(self, warps: int) -> tuple[Counts, int]:
+        """The render kernel's counts on part of the picture, and the paths that they are for."""
+        device, settings = self.device, self.view.settings
+        # A whole picture fills a GPU, so a thread takes all of its pixel's samples. So few pixels would be sliced.
+        unsliced = mock.patch.object(device, "tuning", replace(device.tuning, threads=1))
+        with device.working(), unsliced, clock.stopped():
+            order = to_host(pixel_order(device, settings.width, settings.height))
+            batch = Batch(self.view, device.upload(scattered_warps(order, warps)), range(SAMPLES))
+            self.tracer.paths_per_launch = batch.paths
+            with counting() as counts:
+                paths = sum(launches(self.tracer, batch, Film.blank(device, settings)))
+        return counts.kernel("render"), paths
+
+    def pilot_per_path(self) -> float:
+        """Its warp instructions, shared among the paths of the whole picture."""
+        return self.pilot.warp_instructions / (WIDTH * self.view.settings.height * SAMPLES)
+
+    def registers(self) -> int:
+        """Of a thread of the render kernel, in SASS for an H100."""
+        source = nvrtc.source_of(resources.folder("kernels") / "render.cu", self.tracer.features(self.view))
+        return nvrtc.build(source, 90).usage["render"].registers
+
+
 def render_work(scene: gpurt.Scene, warps: int = WARPS) -> tuple[Counts, int]:
-    """The render kernel's counts on part of a full-size picture, and the paths that they are for."""
-    device, renderer = open_device("cuda"), gpurt.Renderer(scene, "cuda")
-    view, tracer = renderer.view(width=WIDTH, samples=SAMPLES), renderer.executor.tracer
-    # A whole picture fills a GPU, so a thread takes all of its pixel's samples. So few pixels would be sliced.
-    unsliced = mock.patch.object(device, "tuning", replace(device.tuning, threads=1))
-    with device.working(), unsliced, clock.stopped():
-        tracer.prepare(view)
-        order = to_host(pixel_order(device, view.settings.width, view.settings.height))
-        batch = Batch(view, device.upload(scattered_warps(order, warps)), range(SAMPLES))
-        tracer.paths_per_launch = batch.paths
-        with counting() as counts:
-            paths = sum(launches(tracer, batch, Film.blank(device, view.settings)))
-    return counts.kernel("render"), paths
+    return Counted(scene).work(warps)
 
 
 def variance(scene: gpurt.Scene, count: int = PIXELS) -> float:
@@ -101,14 +121,6 @@ def variance(scene: gpurt.Scene, count: int = PIXELS) -> float:
         return noise(means(0), means(1)) ** 2
 
 
-def registers(scene: gpurt.Scene) -> int:
-    """Of a thread of the counted kernel, in SASS for an H100."""
-    renderer = gpurt.Renderer(scene, "cuda")
-    view, tracer = renderer.view(width=WIDTH, samples=SAMPLES), renderer.executor.tracer
-    source = nvrtc.source_of(resources.folder("kernels") / "render.cu", tracer.features(view))
-    return nvrtc.build(source, 90).usage["render"].registers
-
-
 def cold_start(name: str) -> Counts:
     """From a scene on the host to the bytes of a small picture."""
     source = name if _is_raced(name) else str(find_scene(name).absolute())
@@ -117,7 +129,7 @@ def cold_start(name: str) -> Counts:
 
 
 PER_PATH = ["warp instructions", "lane instructions", "lanes active", "global bytes loaded", "local bytes loaded"]
-COST = ["registers", "variance x 10^6", "warp instructions x variance x 10^3"]
+COST = ["registers", "pilot's warp instructions", "variance x 10^6", "warp instructions x variance x 10^3"]
 OVERHEADS = ["compiles", "NVRTC's processor seconds", "launches", "waits", "read-backs"]
 
 
@@ -128,9 +140,11 @@ def per_path(work: Counts, paths: int) -> list[str]:
 
 def kernel_cells(scene: gpurt.Scene, warps: int) -> list[str]:
     """`PER_PATH`, then `COST`. The last is the work that a given noise level takes."""
-    (work, paths), spread = render_work(scene, warps), variance(scene, PIXELS * warps // WARPS)
-    product = work.warp_instructions / paths * spread
-    return [*per_path(work, paths), str(registers(scene)), f"{spread * 1e6:,.1f}", f"{product * 1e3:,.2f}"]
+    counted, spread = Counted(scene), variance(scene, PIXELS * warps // WARPS)
+    (work, paths), pilot = counted.work(warps), counted.pilot_per_path()
+    product = (work.warp_instructions / paths + pilot) * spread
+    cost = [str(counted.registers()), f"{pilot:,.2f}", f"{spread * 1e6:,.1f}", f"{product * 1e3:,.2f}"]
+    return [*per_path(work, paths), *cost]
 
 
 def overheads(counts: Counts) -> list[str]:

@@ -29,10 +29,6 @@ LEADERS = {name: ["mitsuba"] for name in scenes.SCENES} | {
     "window-room": ["cycles"],
 }
 """On a CPU, the best peer of each scene, and any that comes within a fifth of it."""
-HOPELESS = dict.fromkeys(
-    [("mitsuba", "million-spheres"), ("mitsuba", "mixed-sizes")],
-    "it needs a shape per sphere, and loads them slowly; `--peers mitsuba` insists",
-)
 FOR_MODELS = {"two_sided": True, "quick_build": False}
 """A model may show its back faces, and is usually small beside its picture."""
 HEADINGS = ["scene", "renderer", "seconds", "noise", "M paths/s", "differs by", "gpurt's efficiency over it"]
@@ -44,6 +40,17 @@ def peer_options(peer: str, scene: str, backend: str) -> Options:
         return {"on_host": backend != "cuda"}
     on_gpu = {"variant": "cuda_ad_rgb"} if peer == "mitsuba" and backend == "cuda" else {}
     return best_options(peer, scene) | on_gpu
+
+
+def hopeless(job: worker.Job) -> str | None:
+    """Why a peer would take minutes, if it would."""
+    if job.peer != "mitsuba":
+        return None
+    if sum(len(balls.centers) for balls in job.scene.balls) > 50_000:
+        return "it needs a shape per sphere, and loads them slowly"
+    if sum(len(copies.transforms) for copies in job.scene.copies) > 1000 and job.options["variant"] != "scalar_rgb":
+        return "its JIT variants take minutes over thousands of instances"
+    return None
 
 
 def rows(label: str, ours: Result, peers: list[Result]) -> Iterator[list[str]]:
@@ -93,11 +100,11 @@ class Race:
         if key in self.earlier:
             self.notes[REUSED] = None
             return Result(**self.earlier[key] | {"renderer": self.earlier[key]["renderer"] + " \\*"})
-        if (peer, name) in HOPELESS and args.peers != [peer]:
-            self.notes[f"`{peer}` sat out `{name}`: {HOPELESS[peer, name]}."] = None
-            return None
         plain = flatten(scene, scenes.PORTALS.get(name, ()))
         job = worker.Job(peer, plain, peer_options(peer, name, args.backend) | changes, args.runs, args.cpu_time)
+        if (reason := hopeless(job)) and args.peers != [peer]:
+            self.notes[f"`{peer}` sat out {label}: {reason}; `--peers {peer}` insists."] = None
+            return None
         try:
             result = worker.run(job, args.cycles_python if peer == "cycles" else sys.executable)
         except worker.PeerError as error:
