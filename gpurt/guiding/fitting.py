@@ -25,13 +25,13 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
         return []
     segments = paths.segments
     crossings = _Crossings(segments, np.flatnonzero(segments.exceed(_BRIGHT * segments.radiance())), planes)
-    portals, misses = list[Portal](), 0
+    portals, misses, outside = list[Portal](), 0, 0.0
     taken, beyond = np.zeros((2, len(segments.fluxes)), bool)
     while len(portals) < MOST_PORTALS and misses < _MOST_MISSES and (best := crossings.best_fit(slack)):
         layer, portal = best
         own = segments.through(portal) & ~taken
         flux, others = segments.fluxes[own].sum(), ~(own | taken)
-        usual = sum(segments.weights[own & side].sum() * segments.radiance(others & side) for side in (beyond, ~beyond))
+        usual = (segments.weights * own) @ np.where(beyond, outside, segments.radiance(others & ~beyond))
         if flux <= _LEAST_CONTRAST * usual or flux**2 <= _LEAST_WORTH * usual * segments.fluxes.sum():
             crossings.keep(crossings.layers != layer)
             misses += 1
@@ -40,7 +40,8 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
         taken |= own | segments.start_behind(portal)
         beyond |= paths.after(own)
         # Outdoors all is bright. And a path that found a portal by luck is bright all the way to it.
-        explained = taken | (beyond & ~segments.exceed(_BRIGHT * segments.radiance(beyond & ~taken)))
+        outside = max(segments.radiance(taken), segments.radiance(beyond & ~taken))
+        explained = taken | (beyond & ~segments.exceed(_BRIGHT * outside))
         crossings.keep(~(explained if is_guided else explained | paths.before(own))[crossings.segments])
     ambient = max(segments.radiance(~(taken | beyond)), 0.1 * segments.radiance())
     return [with_radiances(portal, segments.take(segments.through(portal)), ambient) for portal in portals]

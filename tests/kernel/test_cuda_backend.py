@@ -42,7 +42,7 @@ def test_the_scenes_use_every_feature():
     assert set().union(*used) == features.ALL - {"ALPHA", "PORTALS"}  # which views ask for
 
 
-def test_every_kernel_is_launched(cupy, unopened, counting):
+def test_every_kernel_is_launched(cupy, unopened, counting, monkeypatch):
     """A new kernel needs a scene in the menagerie, or a line here, that reaches it."""
     with counting() as counts:
         for make in SCENES:
@@ -52,7 +52,6 @@ def test_every_kernel_is_launched(cupy, unopened, counting):
             staged(gpurt.Sphere(), environment=gpurt.UniformSky(color=0), lights=[gpurt.Sun()]), "cuda", noise=1
         )
         gpurt.render(gpurt.studio(cupy.asarray(points(2000)), color_by=cupy.asarray(uniform(2000))), "cuda", **TINY)
-        gpurt.render(room(), "cuda", **TINY)
         gpurt.studio(cupy.asarray(points(140_000)))
         gpurt.studio(cupy.asarray(np.vstack([points(200), [1e4] * 3])))  # a stray
         deep = gpurt.Spheres(centers=points(30_000), radii=0.01)  # a tree that is only partly opened to be joined
@@ -63,6 +62,8 @@ def test_every_kernel_is_launched(cupy, unopened, counting):
         open_device("cuda").run("split_alpha", 1, noisy=pixel, parts=parts)
         open_device("cuda").run("join_alpha", 1, noisy=pixel, parts=parts, clean=pixel.copy())
         with_detail(open_device("cuda"), *[pixel.reshape(1, 1, 4)] * 3, samples=64)
+        monkeypatch.setattr(features, "ALWAYS", frozenset())  # a pilot with every feature is slow to compile
+        gpurt.render(room(), "cuda", **TINY)
     assert KERNELS - counts.kernels.keys() == set()
 
 
