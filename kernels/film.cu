@@ -21,15 +21,27 @@ KERNEL order_pixels(Items items, const PixelBlock* blocks, int width, int height
     }
 }
 
+// The sums of a second launch over the same tasks. Their channels from `source` on go to the film's from `target` on.
+struct SideSums {
+    const float* channels;  // null if there are none
+    int source;
+    Channel target;
+    float weight;
+};
+
 // Folds the short float32 sums of a launch into the film's totals, which stay exact over a billion samples.
-// Item i adds the channels of every slice of pixels[i], from `source` to the last, to the film's from `target` on.
-KERNEL fold(Items items, const int* pixels, const float* channels, int slices, int stride, int source, Film film,
-            Channel target, int samples) {
+// Item i adds the channels of every slice of pixels[i].
+KERNEL fold(Items items, const int* pixels, const float* channels, SideSums side, int slices, int stride, Film film,
+            int samples) {
     for (int item : items) {
-        double* sums = film.sums(pixels[item]) + target - source;
-        ROLLED for (int slice = 0; slice < slices; ++slice) ROLLED
-            for (int channel = source; channel < stride; ++channel)
-                sums[channel] += channels[(slice * 1ll * items.count + item) * stride + channel];
+        double* sums = film.sums(pixels[item]);
+        ROLLED for (int slice = 0; slice < slices; ++slice) {
+            const long long first = (slice * 1ll * items.count + item) * stride;
+            ROLLED for (int channel = 0; channel < stride; ++channel)
+                sums[RED + channel] += channels[first + channel];
+            ROLLED for (int channel = side.source; side.channels && channel < stride; ++channel)
+                sums[side.target + channel - side.source] += side.weight * side.channels[first + channel];
+        }
         film.counts[pixels[item]] += samples;
     }
 }

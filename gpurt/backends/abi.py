@@ -136,17 +136,14 @@ class Abi:
 
     def record(self, struct: str, /, **values: Any) -> Any:
         """One struct, to pass by value. Fields left out are zero."""
-        record = c_type(struct, self.node)()
-        record.targets = []
-        return self.assign(record, **values)
+        return self._filled(c_type(struct, self.node)(), [], values)
 
-    def copy(self, record: Any) -> Any:
-        twin = type(record).from_buffer_copy(record)
-        twin.targets = [record]
-        return twin
+    def replaced(self, record: Any, /, **values: Any) -> Any:
+        """A copy of one, with other values in some fields."""
+        return self._filled(type(record).from_buffer_copy(record), [record], values)
 
-    def assign(self, record: Any, /, **values: Any) -> Any:
-        """Sets some of a record's fields, and gives it."""
+    def _filled(self, record: Any, targets: list[Any], values: Mapping[str, Any]) -> Any:
+        record.targets = targets
         fields = _fields_by_name(type(record).__name__)
         for name, value in values.items():
             field = fields[name]

@@ -37,7 +37,7 @@ class Guide:
         return bool(walls and view.light_sampling and view.max_depth > 1 and walls.may_surround(view.origin.xyz))
 
     def portals(self, view: Any, up: Vector, render: Render) -> abi.Table | None:
-        if (key := (bytes(self._device.abi.assign(self._device.abi.copy(view), seed=0)), up)) != self._last[0]:
+        if (key := (bytes(self._device.abi.replaced(view, seed=0)), up)) != self._last[0]:
             found = [] if self._is_outdoors(view, up, render) else Pilot(self._device, self._world, view).find_portals()
             self._last = key, pack_portals(self._device, found)
         return self._last[1]

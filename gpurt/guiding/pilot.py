@@ -50,7 +50,7 @@ class Pilot:
     def _trace(self, first: int, count: int, portals: list[Portal]) -> Paths:
         device, segments = self.device, self.device.zeros("Segment", count * DEPTH)
         own = {"seed": 0, "transparent": False, "max_depth": min(self.view.max_depth, DEPTH)}
-        view = device.abi.assign(device.abi.copy(self.view), **own, portals=pack_portals(device, portals))
+        view = device.abi.replaced(self.view, **own, portals=pack_portals(device, portals))
         build = features.general(frozenset(self.world.features)) | {"PORTALS"}
         arguments = {"world": self.world.record, "view": view, "first_path": first, "segments": segments}
         device.run("pilot", count, grain=256, features=features.macros(build), **arguments)

@@ -19,6 +19,7 @@ from gpurt.pack.camera import pack_view
 from gpurt.pack.materials import brightness
 from gpurt.pack.space import Space, fit_space
 from gpurt.pack.world import World
+from gpurt.rendering import sparks
 from gpurt.rendering.film import Film
 from gpurt.scene import Scene
 from gpurt.scene.parts import Part, parts
@@ -88,6 +89,7 @@ class KernelTracer(Tracer):
         cache.forget_earlier()
         self._scene, self.parts, self.space, self._cache, self._packed = scene, found, space, cache, None
         self._guide = Guide(self.device, world)
+        self._has_sparks = world.record.near.count > 0 and sparks.has_sparks(found)
         self._features |= world.features  # never fewer, so that an animation does not keep compiling
 
     def prepare(self, view: View) -> None:
@@ -113,56 +115,62 @@ class KernelTracer(Tracer):
             packed = pack_view(self.device, self.space, view)
             if self._guide.may_help(packed):
                 glance = partial(self._glance, features.macros(self._plain_build(view)))
-                self.device.abi.assign(packed, portals=self._guide.portals(packed, view.camera.up, glance))
+                packed = self.device.abi.replaced(packed, portals=self._guide.portals(packed, view.camera.up, glance))
+            if self._has_sparks and packed.light_sampling and not packed.transparent:
+                packed.emission_apart = True
             self._packed = view, packed
         return self._packed[1]
 
     def _glance(self, macros: str, packed: Any, pixels: Array, colors: Array) -> None:
-        for _ in self._launches("render", macros, self.world, packed, pixels, range(1), 1, channels=colors):
+        for _ in self._launches("render", macros, self.world.record, packed, pixels, range(1), 1, channels=colors):
             pass
 
     def trace(self, view: View, pixels: Array, samples: range, per_slice: int, film: Film) -> Iterator[None]:
         slices, stride = math.ceil(len(samples) / per_slice), 6 if view.settings.transparent else 3
-        # Each world, the first of its channels that the film takes, the film's channel for that, and the count.
-        worlds = [(self.world, 0, "RED", len(samples))]
+        packed, render = self.packed(view), partial(self._launches, "render", self.features(view))
+        sums = partial(self.device.xp.empty, (slices, len(pixels), stride), np.float32)
+        side: dict[str, Any] = {}
         if view.settings.transparent and self._bare:
-            worlds.insert(0, (self._bare, stride - 2, "OPEN_LIGHT", 0))
-        channels = self.device.xp.empty((len(worlds), slices, len(pixels), stride), np.float32)
-        for index, (world, *_) in enumerate(worlds):
-            yield from self.integrate("render", world, view, pixels, samples, per_slice, channels=channels[index])
-        for index, (_, source, target, counted) in enumerate(worlds):
-            self.device.run(
-                "fold",
-                len(pixels),
-                grain=2**14,
-                pixels=pixels,
-                channels=channels[index],
-                slices=slices,
-                stride=stride,
-                source=source,
-                film=film,
-                target=target,
-                samples=counted,
-            )
+            side = {"channels": sums(), "source": stride - 2, "target": "OPEN_LIGHT", "weight": 1}
+            yield from render(self._bare.record, packed, pixels, samples, per_slice, channels=side["channels"])
+        elif packed.emission_apart:
+            side = {"channels": sums(), "target": "RED", "weight": 1 / sparks.RAYS_PER_SAMPLE}
+            glow = sparks.only_emission(self.device, self.world.record, packed)
+            yield from render(*glow, pixels, *sparks.rays_of(samples, per_slice), channels=side["channels"])
+        channels = sums()
+        yield from render(self.world.record, packed, pixels, samples, per_slice, channels=channels)
+        self.device.run(
+            "fold",
+            len(pixels),
+            grain=2**14,
+            pixels=pixels,
+            channels=channels,
+            side=side,
+            slices=slices,
+            stride=stride,
+            film=film,
+            samples=len(samples),
+        )
 
     def integrate(
         self, kernel: str, world: World, view: View, pixels: Array, samples: range, per_slice: int, **outputs: Any
     ) -> Iterator[None]:
-        """Launches an integrator's kernel until no thread is left suspended, and yields between launches."""
-        macros = self.features(view) if kernel == "render" else features.macros(self._plain_build(view))
-        return self._launches(kernel, macros, world, self.packed(view), pixels, samples, per_slice, **outputs)
+        """Runs another integrator's kernel than `render`, and yields between launches."""
+        macros = features.macros(self._plain_build(view))
+        return self._launches(kernel, macros, world.record, self.packed(view), pixels, samples, per_slice, **outputs)
 
     def _launches(
         self,
         kernel: str,
         macros: str,
-        world: World,
+        world: Any,
         packed: Any,
         pixels: Array,
         samples: range,
         per_slice: int,
         **outputs: Any,
     ) -> Iterator[None]:
+        """Launches a kernel until no thread is left suspended, and yields between launches."""
         device, slices = self.device, math.ceil(len(samples) / per_slice)
         tasks = device.abi.record(
             "Tasks",
@@ -177,7 +185,7 @@ class KernelTracer(Tracer):
             # A host thread sums a run of pixels together, which sways their rounding, so runs are of one length.
             grain=power_of_two(HOST_RUN // per_slice) if slices == 1 else 1,
             features=macros,
-            world=world.record,
+            world=world,
             view=packed,
             tasks=tasks,
             **outputs,

@@ -19,7 +19,10 @@ struct PathState {
     float promise;  // the radiance that is expected along its ray, over the usual: see guiding.cuh
 
     static DEVICE PathState start(const View& view) {
-        return {grey(1), {}, {}, has(ALPHA) && view.transparent ? BACKGROUND : OBJECT, {}, {}, 1};
+        return {grey(1), {{}, has(NEAR_LIGHTS) && view.emission_apart ? -1.f : 0},
+                {},      has(ALPHA) && view.transparent ? BACKGROUND : OBJECT,
+                {},      {},
+                1};
     }
 
     // Copies only what this build uses, so that the rest takes no registers.

@@ -26,18 +26,19 @@ DEVICE bool is_small_light(const SkyEval<float>& sky) { return sky.pdf > SMALL_S
 // The last bounce of a path, as far as MIS needs to know it.
 struct Bounce {
     Vec3 normal;  // its receiver's
-    float pdf;    // of the scattered ray; 0 if no light was sampled there
+    float pdf;    // of the scattered ray; 0 if no light was sampled there, or less if emission is not to count
 };
 
 // The sky's radiance along a scattered ray, times its MIS weight.
 DEVICE Vec3 light_from_sky(const World& world, Vec3 origin, const SkyEval<float>& sky, const Bounce& bounce) {
-    if (!has_far_lights() || bounce.pdf == 0) return sky.radiance;
+    if (!has_far_lights() || bounce.pdf <= 0) return sky.radiance;
     return sky.radiance * mis_weight(bounce.pdf, sky.pdf * sky_probability(world, {origin, bounce.normal}));
 }
 
 // A surface's emission along a scattered ray, times its MIS weight.
 DEVICE Vec3 light_from_surface(const World& world, const Ray& ray, const Hit& hit, const Surface& surface,
                                const Bounce& bounce) {
+    if (has(NEAR_LIGHTS) && bounce.pdf < 0) return {};
     const Vec3 radiance = emitted(material_of(world, surface), surface);
     const int light = has(NEAR_LIGHTS) ? light_index(surface) : NOTHING;
     if (light == NOTHING || bounce.pdf == 0) return radiance;

@@ -14,6 +14,7 @@ struct View {
     int has_lens, orthographic;
     int width, height;
     int max_depth, light_sampling, blur_caustics, transparent;
+    int emission_apart;  // what the camera sees of it directly is left to other rays: see gpurt/rendering/sparks.py
     u32 seed;
     const Portals* portals;  // null if there are none
 };

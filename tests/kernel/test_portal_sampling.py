@@ -62,7 +62,9 @@ def worst_deviation(device, material, normal, gain=1):
 
     def moments(directions, weights):
         cells = (directions * 1.999 + 2).astype(int) @ [16, 4, 1]
-        sums, squares = (np.append(np.bincount(cells, weights[:, 1] ** n, 64), (weights[:, 1] ** n).sum()) for n in (1, 2))
+        sums, squares = (
+            np.append(np.bincount(cells, weights[:, 1] ** n, 64), (weights[:, 1] ** n).sum()) for n in (1, 2)
+        )
         return sums, squares - sums**2 / len(cells)
 
     (a, spread_a), (b, spread_b) = moments(*guided), moments(*plain)

@@ -33,14 +33,20 @@ def found(monkeypatch):
 
 @pytest.mark.parametrize("case", ROOMS)
 def test_only_the_noise_changes(case, kernel_backend):
-    guided, plain = estimate(ROOMS[case], kernel_backend), estimate(ROOMS[case], "cpu", light_sampling=False, samples=256)
+    guided, plain = (
+        estimate(ROOMS[case], kernel_backend),
+        estimate(ROOMS[case], "cpu", light_sampling=False, samples=256),
+    )
     assert_agree(guided, plain, power=0.03)
     unlit = guided.max(axis=(0, 3)) < 3  # by the sky itself, or the lamp
     assert noise(guided[:, unlit]) < 0.45 * 2 * noise(plain[:, unlit])  # which has four times the samples
 
 
 def test_it_agrees_with_the_oracle_and_a_slightly_wider_window_does_not(found):
-    guided, oracle = estimate(room(holes=[WIDE]), "cpu", max_depth=4), estimate(room(holes=[WIDE]), "numpy", max_depth=4)
+    guided, oracle = (
+        estimate(room(holes=[WIDE]), "cpu", max_depth=4),
+        estimate(room(holes=[WIDE]), "numpy", max_depth=4),
+    )
     assert [len(portals) > 0 for portals in found] == [True]
     assert_agree(guided, oracle, power=0.03)
     with pytest.raises(Disagreement):
@@ -92,7 +98,9 @@ def test_portals_follow_a_window_that_moves(found):
 def test_a_gpu_finds_the_same_portals(found):
     on_host, on_gpu = (to_host(g.render(room(), backend, samples=4).linear) for backend in ("cpu", "cuda"))
     for one, other in zip(*found, strict=True):
-        np.testing.assert_allclose(np.hstack([one.center, one.reach]), np.hstack([other.center, other.reach]), atol=1e-4)
+        np.testing.assert_allclose(
+            np.hstack([one.center, one.reach]), np.hstack([other.center, other.reach]), atol=1e-4
+        )
     assert np.isclose(on_gpu, on_host, rtol=0.01).mean() > 0.95
 
 
