@@ -1,4 +1,5 @@
 // The kernels that build a bounding volume hierarchy. gpurt/pack/ runs them, with sorts and running sums between.
+#define EIGHT_LANES  // a cluster has only so many neighbours on each side
 #include "accel/build/primitives.cuh"
 #include "accel/build/sort.cuh"
 #include "accel/build/split.cuh"

@@ -33,15 +33,15 @@ template <class T> DEVICE Slabs<T> slabs_of(Vector<T> origin, Vector<T> directio
 
 // Where the ray enters and leaves the box's three slabs. It comes to the `near` corner's sides first.
 template <class T>
-DEVICE void cross_slabs(const Slabs<float>& ray, Vector<T> near, Vector<T> far, T& enter, Vector<T>& exits) {
+DEVICE void cross_slabs(const Slabs<T>& ray, Vector<T> near, Vector<T> far, T& enter, Vector<T>& exits) {
     const Vector<T> enters = near * ray.inv_dir + ray.to_enter;
     enter = max(max(enters.x, enters.y), max(enters.z, T{})), exits = far * ray.inv_dir + ray.to_exit;
 }
 
 // Whether the ray meets the box before `tmax`, and where it enters.
 template <class T>
-DEVICE auto intersect_aabb(const Slabs<float>& ray, Vector<T> near, Vector<T> far, float tmax, T& enter) {
+DEVICE auto intersect_aabb(const Slabs<T>& ray, Vector<T> near, Vector<T> far, T tmax, T& enter) {
     Vector<T> exits;
     cross_slabs(ray, near, far, enter, exits);
-    return enter <= min(min(exits.x, exits.y), min(exits.z, splat<T>(tmax)));
+    return enter <= min(min(exits.x, exits.y), min(exits.z, tmax));
 }

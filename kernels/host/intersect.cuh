@@ -7,188 +7,195 @@
 
 #ifndef __CUDACC__
 
+// Gives the cost, in tests of a node.
 template <class Kind>
-STEP void search_prototypes(const Prototype* const* prototypes, RayBatch& __restrict__ rays, Set searching) {
-    const RayFrames frames(rays, searching);
+DEVICE int test_packet(Kind, const World&, const Shapes& shapes, int leaf, RayBatch& rays, Packet packet) {
+    const int slot = first_in(leaf) - shapes.first;
+    packet.for_lanes([&](int first, u32 mask)
+                         INLINED { test_run<Kind, true>(shapes, slot, slot + count_in(leaf), rays, first, mask); });
+    return count_in(leaf);
+}
+
+// Ray i searches `prototypes[i]`, if that is of this kind. Rays that are coherent share one.
+template <class Kind>
+STEP void search_prototypes(const World& world, const Prototype* const* prototypes, RayBatch& __restrict__ rays) {
     const auto shapes_of = [&](int i) INLINED { return shapes_in(*prototypes[i]); };
-    traverse([&](int i) INLINED { return prototypes[i]->nodes; },
-             [&](int i, int slot) INLINED { return prototypes[i]->rows + Kind::ROWS * slot; }, rays, searching,
-             [&](Set arrived, const int* leaves, Set) INLINED {
-                 test_leaves<Kind>(shapes_of, frames, rays, arrived, leaves);
-                 return Set{};
-             });
+    constexpr int KIND = IndexOf<Kind, Kinds>::VALUE;
+    Traversal traversal;
+    if (rays.coherent && prototypes[0]->kind == KIND)
+        start_all(traversal, prototypes[0]->nodes, rays, true, [&](int leaf, Packet packet) INLINED {
+            return test_packet(Kind{}, world, shapes_of(0), leaf, rays, packet);
+        });
+    for (int first = 0; !rays.coherent && first < rays.size; first += LANES) {
+        u32 mask = first_lanes(rays.size - first);
+        for (int i = first; PROTOTYPES != BIT<Kind> && i < min(first + LANES, rays.size); ++i)
+            mask ^= (prototypes[i]->kind != KIND) << (i - first);
+        traversal.start(rays, first, mask);
+    }
+    traversal.run([&](int i) INLINED { return prototypes[i]->nodes; }, rays,
+                  [&](Stop stop) INLINED {
+                      prefetch_bytes<8 * Kind::ROWS * sizeof(Row)>(prototypes[stop.ray]->rows +
+                                                                   Kind::ROWS * first_in(stop.place));
+                  },
+                  [&]() INLINED { test_leaves<Kind>(shapes_of, traversal, rays, traversal.at_leaf); });
 }
 
 // A ray that comes to an instance goes on as another, through the prototype's own tree.
-STEP void enter_instances(const World& world, RayBatch& rays, Set arrived, const int* leaves) {
+STEP void enter_instances(const World& world, RayBatch& rays, const Stops& stops, bool coherent) {
     const Shapes& instances = shapes_of<Instance>(world);
     RayBatch inner;
     const Prototype* prototypes[WAVE];
     float stretches[WAVE];
     int slots[WAVE];
-    Set by_kind[Kinds::COUNT];
-    inner.reset(arrived), inner.tie_band = rays.tie_band;
-    for (int i : arrived) {
-        const int slot = slots[i] = original_of(instances, first_in(leaves[i]) - instances.first);
-        inner.put(i, enter_instance(instances, slot, rays.ray(i), stretches[i]));
-        inner.distances[i] = min(rays.reach(rays.distances[i]) * stretches[i], FAR);
-        inner.blocked[i] = min(rays.blocked[i] * stretches[i], FAR);
-        if (HAS_TMIN) inner.tmins[i] = rays.tmins[i] * stretches[i];
-        prototypes[i] = &prototype_of(world, slot);
-        by_kind[prototypes[i]->kind].add(i, true);
+    inner.reset(stops.size), inner.tie_band = rays.tie_band, inner.coherent = coherent;
+    for (int at = 0; at < stops.size; ++at) {
+        const auto [i, leaf] = stops[at];
+        const int slot = slots[at] = original_of(instances, first_in(leaf) - instances.first);
+        float& stretch = stretches[at];
+        inner.put(at, enter_instance(instances, slot, rays.ray(i), stretch));
+        const auto [tmin, blocked, tmax] = rays.interval(i);
+        inner.put(at, Interval{tmin * stretch, min(blocked * stretch, FAR), min(rays.reach(tmax) * stretch, FAR)});
+        prototypes[at] = &prototype_of(world, slot);
     }
-    for_each<PROTOTYPES>(Kinds{}, [&](auto kind, int index) INLINED {
-        if (by_kind[index]) search_prototypes<decltype(kind)>(prototypes, inner, by_kind[index]);
-    });
-    for (int i : inner.with_hit(arrived)) {
-        const int slot = slots[i];
-        if (has(COPLANAR) && has(SPLIT) && is_on(rays.hit(i), inner.primitives[i], slot)) continue;
-        const float t = leave_instance(instances, slot, inner.distances[i], stretches[i]);
-        if (has(COPLANAR))
-            rays.runners_up[i] = min(min(rays.runners_up[i], max(t, rays.distances[i])),
-                                     leave_instance(instances, slot, inner.runners_up[i], stretches[i]));
-        if (!has(COPLANAR) || t < rays.distances[i]) rays.put(i, Hit{t, inner.primitives[i], slot, 0});
+    for_each<PROTOTYPES>(Kinds{},
+                         [&](auto kind, int) INLINED { search_prototypes<decltype(kind)>(world, prototypes, inner); });
+    for (int at : inner.with_hit()) {
+        const int i = stops[at].ray;
+        const auto outside = [&](float t) INLINED { return leave_instance(instances, slots[at], t, stretches[at]); };
+        rays.offer(Instance{}, i, outside(inner.distances[at]), inner.primitives[at], slots[at]);
+        if (has(COPLANAR)) rays.runners_up[i] = min(rays.runners_up[i], outside(inner.runners_up[at]));
     }
 }
 
-// The rays of a packet against one leaf. Gives the cost, in tests of a node.
-template <class Kind>
-DEVICE int test_packet(Kind, const World&, const Shapes& shapes, int leaf, RayBatch& rays, Set packet) {
-    const int slot = first_in(leaf) - shapes.first;
-    test_run<Kind>(shapes, slot, slot + count_in(leaf), rays, packet);
-    return count_in(leaf);
-}
-
-DEVICE int test_packet(Instance, const World& world, const Shapes&, int leaf, RayBatch& rays, Set packet) {
-    int leaves[WAVE];
-    for (int& each : leaves) each = leaf;
-    enter_instances(world, rays, packet, leaves);
+DEVICE int test_packet(Instance, const World& world, const Shapes&, int leaf, RayBatch& rays, Packet packet) {
+    Stops stops;
+    for (u64 left = packet.members; left; left &= left - 1) stops.add({packet.first + __builtin_ctzll(left), leaf});
+    enter_instances(world, rays, stops, true);
     return 12;
 }
 
-template <class Kind> DEVICE Set test_leaves(Kind, const World&, const Shapes& shapes, const RayFrames& frames,
-                                             RayBatch& rays, Set arrived, const int* leaves, Set) {
-    test_leaves<Kind>([&](int) -> const Shapes& { return shapes; }, frames, rays, arrived, leaves);
-    return {};
-}
+DEVICE Ints are_in(const Shapes& shapes, Ints leaves) { return (Words)((~leaves >> 3) - shapes.first) < shapes.count; }
 
-// Rays enter instances together, or their wave within would be nearly empty.
-DEVICE Set test_leaves(Instance, const World& world, const Shapes&, const RayFrames&, RayBatch& rays, Set arrived,
-                       const int* leaves, Set walking) {
-    if (arrived.size() <= 8 * walking.size()) return arrived;
-    enter_instances(world, rays, arrived, leaves);
-    return {};
-}
-
-// Those of some leaves that are of one kind.
-DEVICE Set leaves_in(const Shapes& shapes, Set arrived, const int* leaves) {
-    if (!JOINS_TREES) return arrived;
-    Set found;
-    for (int first : arrived.groups()) {
-        const Ints leaf = load<Ints>(leaves + first);
-        found.add_lanes(first, (leaf <= leaf_of(shapes.first, 1)) & (leaf > leaf_of(shapes.first + shapes.count, 1)));
-    }
-    return found & arrived;
+// Rays enter instances together, or their wave within would be nearly empty. So they wait while many others walk.
+DEVICE void wait_for_instances(const World& world, RayBatch& rays, Traversal& traversal, Stops& waiting) {
+    const Shapes& instances = shapes_of<Instance>(world);
+    Stops &at_leaf = traversal.at_leaf, others;
+    waiting.add_from(at_leaf, [&](Ints leaves) INLINED { return are_in(instances, leaves); });
+    if (JOINS_TREES) others.add_from(at_leaf, [&](Ints leaves) INLINED { return ~are_in(instances, leaves); });
+    at_leaf.size = 0, at_leaf.add_from(others, all_lanes);
+    if (waiting.size <= 8 * (traversal.at_node.size + at_leaf.size)) return;
+    enter_instances(world, rays, waiting, false);
+    at_leaf.add_from(waiting, all_lanes), waiting.size = 0;
 }
 
 // Without a branch, which would often be guessed wrong.
-DEVICE const Row* rows_of(const World& world, int primitive) {
+DEVICE void prefetch_leaf(const World& world, int leaf) {
     u64 address = 0;
+    int rows = 0;
     for_each<SURFACE_TREES>(Kinds{}, [&](auto kind, int index) INLINED {
         const Shapes& shapes = world.shapes[index];
-        const long slot = JOINS_TREES ? primitive - shapes.first : primitive;
+        const long slot = JOINS_TREES ? first_in(leaf) - shapes.first : first_in(leaf);
         address |= u64(shapes.rows + kind.ROWS * slot) & -u64(!JOINS_TREES || u64(slot) < shapes.count);
+        rows = max(rows, BIT<decltype(kind)> == BIT<Instance> ? kind.ROWS : 8 * kind.ROWS);
     });
-    return reinterpret_cast<const Row*>(address);
+    UNROLLED for (int row = 0; row < rows; row += 4)
+        prefetch(reinterpret_cast<const Row*>(address) + row);
 }
 
-STEP void search_tree(const World& __restrict__ world, RayBatch& __restrict__ rays, Set searching) {
-    if (rays.coherent && searching)
-        searching = traverse_as_packet(world.nodes, rays, searching, [&](int leaf, Set packet) INLINED {
-            int cost = 0;
-            with_kind_of<SURFACE_TREES>(world, first_in(leaf), [&](auto kind, const Shapes& shapes) INLINED {
-                cost = test_packet(kind, world, shapes, leaf, rays, packet);
-            });
-            return cost;
+STEP void search_tree(const World& __restrict__ world, RayBatch& __restrict__ rays) {
+    Traversal traversal;
+    start_all(traversal, world.nodes, rays, rays.coherent, [&](int leaf, Packet packet) INLINED {
+        int cost = 0;
+        with_kind_of<SURFACE_TREES>(world, first_in(leaf), [&](auto kind, const Shapes& shapes) INLINED {
+            cost = test_packet(kind, world, shapes, leaf, rays, packet);
         });
-    const RayFrames frames(rays, searching);
-    traverse([&](int) INLINED { return world.nodes; },
-             [&](int, int primitive) INLINED { return rows_of(world, primitive); }, rays, searching,
-             [&](Set arrived, const int* leaves, Set walking) INLINED {
-                 Set waiting;
-                 for_each<SURFACE_TREES>(Kinds{}, [&](auto kind, int index) INLINED {
-                     const Shapes& shapes = world.shapes[index];
-                     waiting = waiting | test_leaves(kind, world, shapes, frames, rays,
-                                                     leaves_in(shapes, arrived, leaves), leaves, walking);
-                 });
-                 return waiting;
-             });
-    for (int i : rays.with_hit(searching))
-        for_each<SURFACE_TREES>(Kinds{}, [&](auto, int index) INLINED {
-            prefetch(world.shapes[index].tags + (rays.primitives[i] - world.shapes[index].first));
+        return cost;
+    });
+
+    Stops waiting;
+    const auto test_each_kind = [&]() INLINED {
+        for_each<SURFACE_TREES & ~BIT<Instance>>(Kinds{}, [&](auto kind, int index) INLINED {
+            const Shapes& shapes = world.shapes[index];
+            Stops own;
+            if (JOINS_TREES)
+                own.add_from(traversal.at_leaf, [&](Ints leaves) INLINED { return are_in(shapes, leaves); });
+            test_leaves<decltype(kind)>([&](int) INLINED -> const Shapes& { return shapes; }, traversal, rays,
+                                        JOINS_TREES ? own : traversal.at_leaf);
         });
+        if (SURFACE_TREES & BIT<Instance>) wait_for_instances(world, rays, traversal, waiting);
+    };
+    traversal.run([nodes = world.nodes](int) INLINED { return nodes; }, rays,
+                  [&](Stop stop) INLINED { prefetch_leaf(world, stop.place); }, test_each_kind);
 }
 
-template <class Kind> STEP void search_list(const Shapes& shapes, RayBatch& __restrict__ rays, Set searching) {
-    test_run<Kind>(shapes, 0, shapes.listed, rays, searching);
+template <class Kind> STEP void search_list(const Shapes& shapes, RayBatch& __restrict__ rays) {
+    for (int first = 0; shapes.listed && first < rays.size; first += LANES)
+        test_run<Kind, false>(shapes, 0, shapes.listed, rays, first, ~0u);
 }
 
 // Serves both for closest hits and for shadow rays, as each ray has its own interval.
-STEP void intersect(const World& world, RayBatch& rays, Set searching) {
+STEP void intersect(const World& world, RayBatch& rays) {
     rays.tie_band = world.tie_band;
-    for_each<SURFACE_LISTS>(Kinds{}, [&](auto kind, int index) INLINED {
-        search_list<decltype(kind)>(world.shapes[index], rays, searching);
-    });
-    if (SURFACE_TREES && world.nodes) search_tree(world, rays, rays.unsettled(searching));
+    for_each<SURFACE_LISTS>(
+        Kinds{}, [&](auto kind, int index) INLINED { search_list<decltype(kind)>(world.shapes[index], rays); });
+    if (SURFACE_TREES && world.nodes) search_tree(world, rays);
     if (!has(COPLANAR)) return;
-    Set close;
-    for (int first : searching.groups())
-        close.add_lanes(first, load<Floats>(rays.runners_up + first) <
-                                   min(rays.reach(load<Floats>(rays.distances + first)), spread(FAR)));
-    for (int i : rays.with_hit(rays.unsettled(close & searching)))
+    const Set close = where(rays.size, [&](int first) INLINED {
+        const Floats reach = min(rays.reach(load<Floats>(rays.distances + first)), spread(FAR));
+        return (load<Floats>(rays.runners_up + first) < reach) & rays.has_hit(first) & rays.goes_on(first);
+    });
+    for (int i : close)
         if (is_contested(world, rays.distances[i], rays.runners_up[i]))
-            rays.put(i, settle_tie(world, rays.ray(i), HAS_TMIN ? rays.tmins[i] : 0, rays.hit(i)));
-    if (HAS_TMIN)
-        for (int first : searching.groups()) store(rays.runners_up + first, spread(FAR));
+            rays.put(i, settle_tie(world, rays.ray(i), rays.interval(i).tmin, rays.hit(i)));
 }
 
-// Calls `visit(i, slot, span)` for each volume that ray i crosses before its hit. If `repeats` do no harm, coherent
-// rays may go as a packet, which can be given up halfway.
-template <class Visit>
-DEVICE void for_each_volume(const World& world, RayBatch& rays, Set set, bool repeats, Visit visit) {
+// Searches again for some of the rays, over the intervals that they have now.
+STEP void intersect_again(const World& world, RayBatch& rays, const Set& set) {
+    RayBatch few;
+    few.reset(set.size), few.coherent = rays.coherent;
+    for (int at = 0; at < set.size; ++at)
+        few.put(at, rays.ray(set.members[at])), few.put(at, rays.interval(set.members[at]));
+    intersect(world, few);
+    for (int at = 0; at < set.size; ++at) rays.put(set.members[at], few.hit(at));
+}
+
+// Calls `visit(i, slot, span)` for each volume that ray i crosses before its hit, unless it is blocked. If `repeats` do
+// no harm, coherent rays may go as a packet, which can be given up halfway.
+template <class Visit> DEVICE void for_each_volume(const World& world, RayBatch& rays, bool repeats, Visit visit) {
     const Shapes& volumes = shapes_of<Volume>(world);
-    const auto test_together = [&](int slot, Set some) INLINED {
-        float enters[WAVE], exits[WAVE];
-        Set crossing;
-        for (int first : some.groups()) {
-            const Span<Floats> span = span_in(volumes, slot, rays.origins.lanes(first), rays.directions.lanes(first),
-                                              load<Floats>(rays.times + first), load<Floats>(rays.distances + first));
-            store(enters + first, span.enter), store(exits + first, span.exit);
-            crossing.add_lanes(first, span.enter < span.exit);
+    const auto test_together = [&](int slot, int first, u32 mask) INLINED {
+        const Span<Floats> span = span_in(volumes, slot, rays.origins.lanes(first), rays.directions.lanes(first),
+                                          load<Floats>(rays.times + first), load<Floats>(rays.distances + first));
+        for (mask &= mask_of(span.enter < span.exit); mask; mask &= mask - 1) {
+            const int lane = lowest_bit(mask);
+            visit(first + lane, slot, Span<float>{span.enter[lane], span.exit[lane]});
         }
-        for (int i : crossing& some) visit(i, slot, Span<float>{enters[i], exits[i]});
-        return 1;
     };
-    for (int slot = 0; (LISTS & BIT<Volume>) && slot < volumes.listed; ++slot) test_together(slot, set);
+    for (int slot = 0; (LISTS & BIT<Volume>) && slot < volumes.listed; ++slot)
+        for (int first = 0; first < rays.size; first += LANES)
+            test_together(slot, first, mask_of(rays.goes_on(first)) & first_lanes(rays.size - first));
     if (!(TREES & BIT<Volume>) || !volumes.nodes) return;
 
-    if (repeats && rays.coherent && set)
-        set = traverse_as_packet(volumes.nodes, rays, set,
-                                 [&](int leaf, Set packet) INLINED { return test_together(first_in(leaf), packet); });
-    traverse([&](int) INLINED { return volumes.nodes; },
-             [&](int, int slot) INLINED { return volumes.rows + Volume::ROWS * slot; }, rays, set,
-             [&](Set arrived, const int* leaves, Set) INLINED {
-                 Span<float> spans[WAVE];
-                 Set crossing;
-                 for (int i : arrived) {
-                     const Ray ray = rays.ray(i);
-                     spans[i] =
-                         span_in(volumes, first_in(leaves[i]), ray.origin, ray.direction, ray.time, rays.distances[i]);
-                     crossing.add(i, spans[i].enter < spans[i].exit);
-                 }
-                 for (int i : crossing) visit(i, first_in(leaves[i]), spans[i]);
-                 return Set{};
-             });
+    Traversal traversal;
+    start_all(traversal, volumes.nodes, rays, repeats && rays.coherent, [&](int leaf, Packet packet) INLINED {
+        return packet.for_lanes([&](int first, u32 mask) INLINED { test_together(first_in(leaf), first, mask); }), 1;
+    });
+    const auto test_each = [&]() INLINED {
+        Span<float> spans[WAVE];
+        Stops crossing;
+        for (int at = 0; at < traversal.at_leaf.size; ++at) {
+            const auto [i, leaf] = traversal.at_leaf[at];
+            const Ray ray = rays.ray(i);
+            spans[i] = span_in(volumes, first_in(leaf), ray.origin, ray.direction, ray.time, rays.distances[i]);
+            crossing.add({i, leaf}, spans[i].enter < spans[i].exit);
+        }
+        for (int at = 0; at < crossing.size; ++at)
+            visit(crossing.rays[at], first_in(crossing.places[at]), spans[crossing.rays[at]]);
+    };
+    traversal.run([&](int) INLINED { return volumes.nodes; }, rays,
+                  [&](auto at)
+                      INLINED { prefetch_bytes<sizeof(Medium)>(&Volume::at(volumes.rows, first_in(at.place))); },
+                  test_each);
 }
 
 // A single ray is a wave of one. That is slow, but lets any integrator run here as it is written for a GPU.
@@ -196,16 +203,16 @@ template <bool, class Mask>
 DEVICE Hit intersect_any(Mask lane, const World& world, const Ray& ray, Interval interval, int&) {
     if (!lane.is_set) return {interval.tmax, NOTHING, NOTHING, 0};
     RayBatch rays;
-    rays.reset(Set::first(1)), rays.put(0, ray), rays.put(0, interval);
-    intersect(world, rays, Set::first(1));
+    rays.reset(1), rays.put(0, ray), rays.put(0, interval);
+    intersect(world, rays);
     return rays.hit(0);
 }
 
 template <class Visit>
 DEVICE void for_each_volume(const World& world, const Ray& ray, const float& tmax, int&, Visit visit) {
     RayBatch rays;
-    rays.reset(Set::first(1)), rays.put(0, ray), rays.distances[0] = tmax;
-    for_each_volume(world, rays, Set::first(1), false, [&](int, int slot, Span<float> span) INLINED {
+    rays.reset(1), rays.put(0, ray), rays.distances[0] = tmax;
+    for_each_volume(world, rays, false, [&](int, int slot, Span<float> span) INLINED {
         span.exit = min(span.exit, tmax);
         if (span.enter < span.exit) visit(slot, span);
     });

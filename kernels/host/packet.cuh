@@ -1,26 +1,47 @@
 // Packet traversal. The camera rays of one pixel, and their shadow rays to a small sun, all but coincide, so
 // one walk through the tree can serve them all (Reshetov et al. 2005, "Multi-Level Ray Tracing Algorithm").
 #pragma once
-#include "stack.cuh"
-#include "ray_batch.cuh"
+#include "traverse.cuh"
 
 #ifndef __CUDACC__
+
+constexpr int PACKET = 64;
+
+// Some of the PACKET rays from `first` on.
+struct Packet {
+    int first;
+    u64 members;
+
+    // Calls `visit(first, mask)` for each lane's worth that has members.
+    template <class Visit> DEVICE void for_lanes(Visit visit) const {
+        for (int offset = 0; offset < PACKET; offset += LANES)
+            if (const u32 mask = members >> offset & first_lanes(LANES)) visit(first + offset, mask);
+    }
+
+    template <class Wanted> DEVICE Packet where(Wanted wanted) const {
+        u64 found = 0;
+        UNROLLED for (int offset = 0; offset < PACKET; offset += LANES)
+            found |= u64(mask_of(wanted(first + offset))) << offset;
+        return {first, found & members};
+    }
+
+    DEVICE Packet going_on(const RayBatch& rays) const {
+        return where([&](int at) INLINED { return rays.goes_on(at); });
+    }
+};
 
 struct Range {
     float low, high;
 };
 
-DEVICE Range range_of(const float* column, Set set) {
+DEVICE Range range_of(const float* column, Packet packet) {
     Floats low = spread(FAR), high = spread(-FAR);
-    for (int first : set.groups()) {
-        const Floats value = load<Floats>(column + first);
-        low = set.lanes(first) ? min(low, value) : low;
-        high = set.lanes(first) ? max(high, value) : high;
+    UNROLLED for (int offset = 0; offset < PACKET; offset += LANES) {
+        const Floats value = load<Floats>(column + packet.first + offset);
+        const Ints member = lanes_in(packet.members >> offset);
+        low = member ? min(low, value) : low, high = member ? max(high, value) : high;
     }
-    Range range = {FAR, -FAR};
-    UNROLLED for (int lane = 0; lane < LANES; ++lane)
-        range = {min(range.low, lane_of(low, lane)), max(range.high, lane_of(high, lane))};
-    return range;
+    return {least(low), -least(-high)};
 }
 
 // Along one axis, all that some rays sweep.
@@ -35,8 +56,8 @@ struct Sweep {
 
     // The front of the sweep must have passed a box's low side, and its back must not have passed the high side.
     DEVICE void clip(const float (&sides)[2][WIDTH], int child, Floats& enter, Floats& exit) const {
-        const Floats front = (load<Floats>(sides[0] + child) - origins.high) * high_inv_dir;
-        const Floats back = (load<Floats>(sides[1] + child) - origins.low) * low_inv_dir;
+        const Floats front = (lanes_at(sides[0], child) - origins.high) * high_inv_dir;
+        const Floats back = (lanes_at(sides[1], child) - origins.low) * low_inv_dir;
         if (high_inv_dir > 0) enter = max(enter, front);
         else exit = min(exit, front);
         if (low_inv_dir > 0) exit = min(exit, back);
@@ -46,16 +67,14 @@ struct Sweep {
 
 constexpr int PACKET_BUDGET = 400;  // node and primitive tests; about what its rays would cost one by one
 
-// `test_leaf(leaf, set)` tests primitives against the rays, and gives its cost. Gives the rays whose search is not
+// `test_leaf(leaf, packet)` tests primitives against the rays, and gives its cost. Gives the rays whose search is not
 // complete: those that point elsewhere, or all of them if the packet proves too wide to pay.
 template <class Test>
-DEVICE Set traverse_as_packet(const Node* nodes, const RayBatch& rays, Set searching, Test test_leaf) {
-    Set packet;
-    const Vec3 lead = rays.directions[*searching];
-    for (int first : searching.groups())
-        packet.add_lanes(first, magnitude(rays.directions.lanes(first) - lead) < 0.03f);
-    packet = packet & searching;
-    if (packet.size() < WAVE / 4) return searching;
+DEVICE Packet traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet searching, Test test_leaf) {
+    const Vec3 lead = rays.directions[searching.first + __builtin_ctzll(searching.members)];
+    const Packet packet =
+        searching.where([&](int at) INLINED { return magnitude(rays.directions.lanes(at) - lead) < 0.03f; });
+    if (__builtin_popcountll(packet.members) < PACKET / 4) return searching;
 
     const Range x = range_of(rays.origins.x, packet), y = range_of(rays.origins.y, packet),
                 z = range_of(rays.origins.z, packet);
@@ -65,32 +84,36 @@ DEVICE Set traverse_as_packet(const Node* nodes, const RayBatch& rays, Set searc
                             {z, range_of(rays.directions.z, packet), slack}};
     float limit = rays.reach(range_of(rays.distances, packet).high);
 
-    Stacks stack;
-    Cursors at;
-    stack.clear(0, at);
-    Set open = packet;
-    for (int work = 0, place = 0; work < PACKET_BUDGET; place = at.places[0]) {
-        if (place >= 0) {
-            stack.push(
-                Set::first(1), at, [&](int) INLINED { return nodes + place; },
-                [&](int, int child, Floats& enter) INLINED {
-                    Floats exit = spread(limit);
-                    enter = spread(0);
-                    UNROLLED for (int axis = 0; axis < 3; ++axis)
-                        sweeps[axis].clip(nodes[place].sides[axis], child, enter, exit);
-                    return (enter <= exit) & (load<Ints>(nodes[place].children + child) != 0);
-                });
-            work += 1;
-        } else {
-            work += test_leaf(place, open);
-            open = rays.unsettled(open);
-            limit = rays.reach(max(range_of(rays.distances, open).high, 0.f));
+    Entry stack[STACK_ROOM];
+    int top = 0;
+    stack[top++] = {};
+    Packet open = packet;
+    for (int work = 0, place = 0; work < PACKET_BUDGET;) {
+        for (int child = 0; place >= 0 && child < WIDTH; child += SPAN) {
+            Floats enter = spread(0), exit = spread(limit);
+            UNROLLED for (int axis = 0; axis < 3; ++axis)
+                sweeps[axis].clip(nodes[place].sides[axis], child, enter, exit);
+            const Ints children = load_spans<Ints>([&](int) INLINED { return nodes[place].children + child; });
+            push(keys_of((enter <= exit) & (children != 0), enter, child), children, stack,
+                 [&](int) INLINED -> int& { return top; });
         }
-        do stack.pop(0, at);
-        while (at.enters[0] > limit);
-        if (at.places[0] == 0 || !open) return searching.without(packet);
+        work += place >= 0 ? 1 : test_leaf(place, open);
+        if (place < 0) open = open.going_on(rays), limit = rays.reach(max(range_of(rays.distances, open).high, 0.f));
+        while (stack[--top].enter > ordinal_of(limit));
+        place = stack[top].child;
+        if (place == 0 || !open.members) return {searching.first, searching.members & ~packet.members};
     }
-    return rays.unsettled(searching);
+    return searching.going_on(rays);
+}
+
+// Sends the rays that are `coherent` as packets, and starts the others on their own way.
+template <class Test>
+DEVICE void start_all(Traversal& traversal, const Node* nodes, const RayBatch& rays, bool coherent, Test test_leaf) {
+    for (int first = 0; first < rays.size; first += PACKET) {
+        Packet packet = Packet{first, ~0ull >> max(first + PACKET - rays.size, 0)}.going_on(rays);
+        if (coherent && packet.members) packet = traverse_as_packet(nodes, rays, packet, test_leaf);
+        packet.for_lanes([&](int at, u32 mask) INLINED { traversal.start(rays, at, mask, nodes); });
+    }
 }
 
 #endif

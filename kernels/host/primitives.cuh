@@ -1,7 +1,6 @@
 // A wave's rays against primitives, a lane's worth at a time.
 #pragma once
-#include "../scene/world.cuh"
-#include "ray_batch.cuh"
+#include "traverse.cuh"
 
 #ifndef __CUDACC__
 
@@ -35,107 +34,76 @@ template <class Kind> DEVICE float distance_to(Kind, const Row* rows, const Shap
     return lane_of(intersect_lanes<Kind>(wide, rays, 0), 0);
 }
 
-// Several rays at once against one primitive after another.
-template <class Kind> DEVICE void test_run(const Shapes& shapes, int slot, int end, RayBatch& rays, Set searching) {
+// A lane's worth of rays, those in `mask`, against one primitive after another.
+template <class Kind, bool COHERENT>
+DEVICE void test_run(const Shapes& shapes, int slot, int end, RayBatch& rays, int first, u32 mask) {
+    const Vec3s origin = rays.origins.lanes(first);
+    ShapeRays ray =
+        shape_ray(origin, rays.directions.lanes(first), HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{});
+    ray.exits_early = COHERENT;
+    const Ints skip = skipped_outside(load<Ints>(rays.skipped + first), load<Ints>(rays.skipped_instances + first));
+    const Floats before = load<Floats>(rays.distances + first);
+    Floats nearest = before, second = load<Floats>(rays.runners_up + first);
+    Ints found = skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first));
     for (; slot < end; ++slot) {
         RowOf<Floats> rows[Kind::ROWS];
         UNROLLED for (int row = 0; row < Kind::ROWS; ++row)
             rows[row] = spread(shapes.rows[Kind::ROWS * slot + row]);
-        const Ints primitive = spread_int(shapes.first + original_of(shapes, slot));
-        for (int first : searching.groups()) {
-            const Vec3s origin =
-                origin_at_rest(shapes, slot, rays.origins.lanes(first), load<Floats>(rays.times + first));
-            const Floats tmin = HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{};
-            const Floats t = intersect_lanes<Kind>(rows, shape_ray(origin, rays.directions.lanes(first), tmin), 0);
-            const Ints skip =
-                skipped_outside(load<Ints>(rays.skipped + first), load<Ints>(rays.skipped_instances + first));
-            auto nearer = (t < load<Floats>(rays.distances + first)) & (skip != primitive);
-            if (HAS_TMIN) nearer &= searching.lanes(first);  // the others in a group may be done
-            if (has(COPLANAR) && IS_FLAT<Kind>) {
-                Ints rival = skip != primitive;
-                if (has(SPLIT))
-                    rival &= skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first)) !=
-                             primitive;
-                const Floats second = max(rival ? t : spread(FAR), load<Floats>(rays.distances + first));
-                store(rays.runners_up + first, min(second, load<Floats>(rays.runners_up + first)));
-            }
-            store_where(nearer, rays.distances + first, t);
-            store_where(nearer, rays.primitives + first, primitive);
-            if (HAS_INSTANCES) store_where(nearer, rays.instances + first, spread_int(NOTHING));
-        }
+        ray.origin = origin_at_rest(shapes, slot, origin, load<Floats>(rays.times + first));
+        const Ints primitive = spread_int(shapes.first + (COHERENT ? original_of(shapes, slot) : slot));
+        const Floats t = primitive != skip ? intersect_lanes<Kind>(rows, ray, 0) : spread(FAR);
+        second = primitive == found ? second : min(second, max(t, nearest));
+        found = t < nearest ? primitive : found, nearest = min(t, nearest);
     }
+    const Ints wanted = lanes_in(mask), nearer = wanted & (nearest < before);
+    if (has(COPLANAR) && IS_FLAT<Kind>) store_where(wanted, rays.runners_up + first, second);
+    store_where(nearer, rays.distances + first, nearest), store_where(nearer, rays.primitives + first, found);
+    if (HAS_INSTANCES) store_where(nearer, rays.instances + first, spread_int(NOTHING));
 }
 
-// The `across` and `up` of each ray's `ShapeRay`. A build whose shapes do not use them drops them.
-struct RayFrames {
-    Vec3Column across, up;
-
-    DEVICE RayFrames(const RayBatch& rays, Set set) {
-        for (int first : set.groups()) {
-            const ShapeRays ray = shape_ray(Vec3s{}, rays.directions.lanes(first), Floats{});
-            across.put(first, ray.across), up.put(first, ray.up);
-        }
-    }
-};
-
-// Ray i against several primitives at once: those from `primitive` on, but none from `end` on.
-template <class Kind> DEVICE Floats distances_to(const Shapes& shapes, int primitive, int end, const RayFrames& frames,
-                                                 const RayBatch& rays, int i) {
-    const int slot = primitive - shapes.first;
+// Each member of a team against a SPAN of primitives, from `slot_of(stop)` on in `shapes_of(ray)`.
+template <class Kind, class ShapesOf, class SlotOf> DEVICE Floats distances_to(ShapesOf shapes_of, SlotOf slot_of,
+                                                                               const Traversal& traversal,
+                                                                               const RayBatch& rays, const Team& team) {
+    const auto rows_in = [&](const Row* Shapes::* array, int height, int row) INLINED {
+        return rows_by_lane([&](int lane) INLINED {
+            const Stop stop = team.members[lane / SPAN];
+            return shapes_of(stop.ray).*array + height * long(slot_of(stop)) + (lane % SPAN * height + row);
+        });
+    };
     RowOf<Floats> rows[Kind::ROWS];
     UNROLLED for (int row = 0; row < Kind::ROWS; ++row)
-        rows[row] = load_rows(shapes.rows + Kind::ROWS * slot + row, Kind::ROWS);
-    ShapeRays ray = {spread(rays.origins[i]), spread(rays.directions[i]), spread(frames.across[i]),
-                     spread(frames.up[i]), spread(HAS_TMIN ? rays.tmins[i] : 0)};
-    if (has(MOTION) && shapes.motions) ray.origin -= xyz(load_rows(shapes.motions + slot, 1)) * rays.times[i];
-    const Floats t = intersect_lanes<Kind>(rows, ray, 0);
-
-    const Ints numbers = shapes.first + original_of(shapes, slot, lane_numbers());
-    Ints wanted =
-        (primitive + lane_numbers() < end) & (numbers != skipped_outside(rays.skipped[i], rays.skipped_instances[i]));
-    if (has(COPLANAR) && has(SPLIT))  // a copy is no runner-up
-        wanted &= numbers != skipped_outside(rays.primitives[i], rays.instances[i]);
-    return wanted ? t : spread(FAR);
+        rows[row] = rows_in(&Shapes::rows, Kind::ROWS, row);
+    const WalkerOf<Floats> walker = team(traversal.walkers);
+    ShapeRays ray = shape_ray(walker.origin, walker.direction, HAS_TMIN ? walker.tmin : Floats{});
+    if (has(MOTION) && shapes_of(team.members[0].ray).motions)
+        ray.origin -= xyz(rows_in(&Shapes::motions, 1, 0)) * team(rays.times);
+    return intersect_lanes<Kind>(rows, ray, 0);
 }
 
-OUTLINED void note_runner_up(Floats distances, RayBatch& rays, int i) {
-    float nearest = rays.distances[i];
-    for (int lane = 0; lane < LANES; ++lane) {
-        rays.runners_up[i] = min(rays.runners_up[i], max(nearest, lane_of(distances, lane)));
-        nearest = min(nearest, lane_of(distances, lane));
-    }
-}
-
-// Keeps the least of those distances, if it is nearer than the ray's hit.
-template <class Kind>
-DEVICE void keep_nearest(Floats distances, const Shapes& shapes, int slot, RayBatch& rays, int i) {
-    const Ints ordinals = ordinal_of(distances);
-    const int nearest = least(ordinals), lane = lowest_bit(mask_of(ordinals == nearest)),
-              before = ordinal_of(rays.distances[i]);
-    if (has(COPLANAR) && IS_FLAT<Kind>) {
-        const float reach = min(rays.reach(float_of(min(nearest, before))), FAR);
-        const u32 close = mask_of(distances < reach) << 1 | (rays.distances[i] < reach);
-        if (close & (close - 1)) note_runner_up(distances, rays, i);
-    }
-    const int nearer = -(nearest < before);  // all bits or none, since a branch here would often be guessed wrong
-    rays.distances[i] = float_of(min(nearest, before));
-    rays.primitives[i] ^= (rays.primitives[i] ^ (shapes.first + original_of(shapes, slot + lane))) & nearer;
-    if (HAS_INSTANCES) rays.instances[i] |= nearer;
-}
-
-// Each ray against its own leaf of `shapes_of(i)`.
+// Each ray against its own leaf of `shapes_of(ray)`. The few hits among all those tests are listed, and then offered.
 template <class Kind, class ShapesOf>
-DEVICE void test_leaves(ShapesOf shapes_of, const RayFrames& frames, RayBatch& rays, Set arrived, const int* leaves) {
-    for (int done = 0; arrived; done += LANES) {
-        Floats distances[WAVE];
-        for (int i : arrived) {
-            const int first = first_in(leaves[i]);
-            distances[i] = distances_to<Kind>(shapes_of(i), first + done, first + count_in(leaves[i]), frames, rays, i);
+DEVICE void test_leaves(ShapesOf shapes_of, const Traversal& traversal, RayBatch& rays, Stops& stops) {
+    stops.pad();
+    ROLLED for (int done = 0; done < 8; done += SPAN) {
+        const auto slot_of = [&](Stop stop) INLINED { return first_in(stop.place) + done - shapes_of(stop.ray).first; };
+        alignas(Floats) float distances[WAVE * SPAN];
+        ListOf<WAVE * SPAN> hits;
+        for (int at = 0; at < stops.size; at += SPANS)
+            store(distances + at * SPAN, distances_to<Kind>(shapes_of, slot_of, traversal, rays, Team(stops, at)));
+        for (int at = 0; at < stops.size; at += SPANS) {
+            const Team team(stops, at);
+            const Ints last = ~team.spread<Ints>([](Stop stop) INLINED { return stop.place; }) & 7;
+            const Floats tmax = min(rays.reach(team(rays.distances)), spread(FAR));
+            const Ints hit = (load<Floats>(distances + at * SPAN) < tmax) & (done + lane_numbers() % SPAN <= last);
+            hits.add_lanes(at * SPAN, mask_of(hit) & first_lanes((stops.size - at) * SPAN));
         }
-        for (int i : arrived.take()) {
-            const Shapes& shapes = shapes_of(i);
-            keep_nearest<Kind>(distances[i], shapes, first_in(leaves[i]) + done - shapes.first, rays, i);
-            arrived.add(i, done + LANES < count_in(leaves[i]));
+        for (u32 hit : hits) {
+            const Stop stop = stops[hit / SPAN];
+            const int i = stop.ray,
+                      primitive = shapes_of(i).first + original_of(shapes_of(i), slot_of(stop) + hit % SPAN);
+            if (primitive != skipped_outside(rays.skipped[i], rays.skipped_instances[i]))
+                rays.offer(Kind{}, i, distances[hit], primitive, NOTHING);
         }
     }
 }

@@ -2,32 +2,22 @@
 // lane's worth at once.
 #pragma once
 #include "wave.cuh"
-#include "../scene/ray.cuh"
+#include "../scene/world.cuh"
 
 #ifndef __CUDACC__
 
-struct Vec3Column {
-    float x[WAVE], y[WAVE], z[WAVE];
-
-    DEVICE Vec3 operator[](int i) const { return {x[i], y[i], z[i]}; }
-    DEVICE Vec3s lanes(int first) const {
-        return {load<Floats>(x + first), load<Floats>(y + first), load<Floats>(z + first)};
-    }
-    template <class T> DEVICE void put(int i, Vector<T> a) { store(x + i, a.x), store(y + i, a.y), store(z + i, a.z); }
-};
-
 struct alignas(4 * LANES) RayBatch {
     Vec3Column origins, directions;
-    float times[WAVE];
-    int skipped[WAVE], skipped_instances[WAVE];
-    float distances[WAVE];  // to the nearest hit so far, or to where the search ends
-    int primitives[WAVE], instances[WAVE];
-    float tmins[WAVE];                      // hits up to here are passed over, as the ray has gone through them
-    float blocked[WAVE];                    // any hit before this ends the search, as it does for a shadow ray
-    u32 streams[WAVE];                      // random numbers for cut-outs and volumes
-    float runners_up[WAVE], margins[WAVE];  // see accel/coplanar.cuh
+    Column<float> times;
+    Column<int> skipped, skipped_instances;
+    Column<float> distances;  // to the nearest hit so far, or to where the search ends
+    Column<int> primitives, instances;
+    Column<float> tmins;                // hits up to here are passed over, as the ray has gone through them
+    Column<float> blocked;              // any hit before this ends the search, as it does for a shadow ray
+    Column<float> runners_up, margins;  // see accel/coplanar.cuh
+    int size = 0;
     float tie_band = 0;
-    bool coherent = false;  // they may well run side by side
+    bool coherent = false;  // neighbours may well run side by side
 
     DEVICE Ray ray(int i) const {
         return {origins[i], directions[i], has(MOTION) ? times[i] : 0, skipped[i],
@@ -59,11 +49,12 @@ struct alignas(4 * LANES) RayBatch {
         if (HAS_TMIN) tmins[i] = interval.tmin;
     }
 
-    DEVICE void restart(int i, Interval interval) { put(i, Hit{0, NOTHING, NOTHING}), put(i, interval); }
+    DEVICE Interval interval(int i) const { return {HAS_TMIN ? tmins[i] : 0, blocked[i], distances[i]}; }
 
-    // Readies a search without bounds for every ray in the set, and for others beside them.
-    DEVICE void reset(Set set) {
-        for (int first : set.groups()) {
+    // Makes it so many rays, with searches that have no bounds.
+    DEVICE void reset(int count) {
+        size = count;
+        for (int first = 0; first < count; first += LANES) {
             store(distances + first, spread(FAR)), store(primitives + first, spread_int(NOTHING));
             store(blocked + first, Floats{});
             if (HAS_INSTANCES) store(instances + first, spread_int(NOTHING));
@@ -72,19 +63,23 @@ struct alignas(4 * LANES) RayBatch {
         }
     }
 
-    DEVICE Set with_hit(Set among) const {
-        Set found;
-        for (int first : among.groups()) found.add_lanes(first, load<Ints>(primitives + first) != NOTHING);
-        return found & among;
+    // Keeps a hit if it is the nearest so far.
+    template <class Kind> DEVICE void offer(Kind, int i, float t, int primitive, int instance) {
+        if (has(COPLANAR) && IS_FLAT<Kind> && !is_on(hit(i), primitive, instance))
+            runners_up[i] = min(runners_up[i], max(t, distances[i]));
+        const int nearer = -(t < distances[i]);  // all bits or none, since a branch here would often be guessed wrong
+        distances[i] = min(t, distances[i]);
+        primitives[i] ^= (primitives[i] ^ primitive) & nearer;
+        if (HAS_INSTANCES) instances[i] ^= (instances[i] ^ instance) & nearer;
+    }
+
+    DEVICE Ints has_hit(int first) const { return load<Ints>(primitives + first) != NOTHING; }
+    DEVICE Set with_hit() const {
+        return where(size, [&](int first) INLINED { return has_hit(first); });
     }
 
     // Those that have no hit near enough to end their search.
-    DEVICE Set unsettled(Set among) const {
-        Set found;
-        for (int first : among.groups())
-            found.add_lanes(first, load<Floats>(distances + first) >= load<Floats>(blocked + first));
-        return found & among;
-    }
+    DEVICE Ints goes_on(int first) const { return load<Floats>(distances + first) >= load<Floats>(blocked + first); }
 };
 
 #endif

@@ -1,83 +1,46 @@
-// For each ray of a wave, the boxes that it has met and not yet entered.
+// For one ray or packet, the boxes that it has met and not yet entered.
 #pragma once
 #include "../scene/world.cuh"
 #include "wave.cuh"
 
 #ifndef __CUDACC__
 
-// Where each ray is.
-struct Cursors {
-    int places[WAVE];    // a node or a leaf; 0 at the root, and again when the stack is empty
-    float enters[WAVE];  // the ray's distance to that box
-    int sizes[WAVE];
+// The entry at the bottom is all zeros.
+struct alignas(8) Entry {
+    int enter;  // the `ordinal_of` the distance to the box
+    int child;
 };
 
-// `push` adds those children of a node that the ray meets, so that `pop` gives the nearest of them first.
-// `meet(i, child, enter)` tests a lane's worth of boxes.
-struct Stacks {
-    static constexpr int ROOM = STACK_SIZE + 2 * WIDTH;
-    int children[WAVE * ROOM];
-    float enters[WAVE * ROOM];
+// In an odd number of cache lines, so that the bottoms of a wave's stacks do not evict each other.
+constexpr int STACK_ROOM = (STACK_SIZE + 2 * WIDTH) / 8 * 8 | 8;
 
-    DEVICE void clear(int i, Cursors& cursors) {
-        children[i * ROOM] = 0, enters[i * ROOM] = 0;
-        cursors.places[i] = 0, cursors.sizes[i] = i * ROOM + 1;
-    }
+// A child's key orders it by the distance to its box, and ends in its place in the node. That of a miss is -1.
+DEVICE Ints keys_of(Ints met, Floats enter, int first_child) {
+    return met ? (ordinal_of(enter) & ~7) | (first_child + lane_numbers() % SPAN) : -1;
+}
 
-    DEVICE void pop(int i, Cursors& cursors) const {
-        const long top = --cursors.sizes[i];
-        cursors.places[i] = children[top], cursors.enters[i] = enters[top];
-    }
+// One layer of a sorting network, in which each lane is paired with the one whose number differs by these bits.
+template <int BITS> DEVICE Ints exchange(Ints keys) {
+    const Ints others = permuted(keys, lane_numbers() ^ BITS);
+    return lane_numbers() > (lane_numbers() ^ BITS) ? min(keys, others) : max(keys, others);
+}
 
-#if defined(__AVX2__) && !defined(ONE_LANE)
-    // One layer of a sorting network: each lane is paired with the one that `others` brings to it.
-    template <int LESSER> static DEVICE __m256i exchange(__m256i keys, __m256i others) {
-        return _mm256_blend_epi32(_mm256_max_epi32(keys, others), _mm256_min_epi32(keys, others), LESSER);
-    }
+// Each SPAN from the farthest to the nearest, and then the misses.
+DEVICE Ints sorted(Ints keys) {
+    keys = exchange<1>(exchange<3>(exchange<1>(keys)));
+    return SPAN == 4 ? keys : exchange<1>(exchange<2>(exchange<7>(keys)));
+}
 
-    // No branch: all eight are sorted, farthest first and misses last, and stored.
-    template <class NodeOf, class Meet> DEVICE void push(Set set, Cursors& cursors, NodeOf node_of, Meet meet) {
-        Ints keys[WAVE];
-        for (int i : set) {
-            Floats enter;
-            const Ints met = meet(i, 0, enter);
-            keys[i] = met ? (ordinal_of(enter) & ~7) | lane_numbers() : -1;
-        }
-        for (int i : set) {
-            const long top = cursors.sizes[i];
-            const __m256i sorted = sort((__m256i)keys[i]);
-            store(children + top, _mm256_permutevar8x32_epi32(load<__m256i>(node_of(i)->children), sorted));
-            store(enters + top, (Ints)sorted & ~7);
-            cursors.sizes[i] = top + WIDTH - __builtin_popcount(mask_of(keys[i]));
-        }
-    }
-
-    static DEVICE __m256i sort(__m256i keys) {
-        keys = exchange<0xaa>(keys, _mm256_shuffle_epi32(keys, 0xb1));
-        keys = exchange<0xcc>(keys, _mm256_shuffle_epi32(keys, 0x1b));
-        keys = exchange<0xaa>(keys, _mm256_shuffle_epi32(keys, 0xb1));
-        keys = exchange<0xf0>(keys, _mm256_permutevar8x32_epi32(keys, (__m256i)(7 - lane_numbers())));
-        keys = exchange<0xcc>(keys, _mm256_shuffle_epi32(keys, 0x4e));
-        keys = exchange<0xaa>(keys, _mm256_shuffle_epi32(keys, 0xb1));
-        return keys;
-    }
-#else
-    template <class NodeOf, class Meet> DEVICE void push(Set set, Cursors& cursors, NodeOf node_of, Meet meet) {
-        for (int i : set) {
-            const int bottom = cursors.sizes[i];
-            UNROLLED for (int base = 0; base < WIDTH; base += LANES) {
-                Floats enter;
-                for (u32 met = mask_of(meet(i, base, enter)); met; met &= met - 1) {
-                    const int lane = lowest_bit(met), top = cursors.sizes[i]++;
-                    // Under the nearest so far, unless it is nearer.
-                    const int place = top - (top > bottom && enters[top - 1] <= lane_of(enter, lane));
-                    children[top] = children[top - 1], enters[top] = enters[top - 1];
-                    children[place] = node_of(i)->children[base + lane], enters[place] = lane_of(enter, lane);
-                }
-            }
-        }
-    }
-#endif
-};
+// Pushes the children that were met, without a branch: all are stored, and the misses are left above the top.
+template <class TopOf> DEVICE void push(Ints keys, Ints children, Entry* stacks, TopOf top_of) {
+    const Ints order = sorted(keys);
+    children = permuted(children, (order & (SPAN - 1)) | (lane_numbers() & -SPAN));
+    const u32 met = mask_of(keys >= 0);
+    const int tops[] = {top_of(0), top_of(SPANS - 1)};
+    UNROLLED for (int half = 0; half < 2; ++half)
+        store(stacks + tops[half] + (SPANS == 1) * half * LANES / 2, interleaved(order & ~7, children, half));
+    UNROLLED for (int span = 0; span < SPANS; ++span)
+        top_of(span) = tops[span] + __builtin_popcount(met >> span * SPAN & first_lanes(SPAN));
+}
 
 #endif

@@ -1,77 +1,182 @@
-// Walks a wave of rays through a BVH, nearer boxes first.
+// Walks a wave of rays through a BVH, nearer boxes first. In each round, every ray opens one node or tests one leaf.
 #pragma once
-#include "stack.cuh"
 #include "ray_batch.cuh"
+#include "stack.cuh"
 
 #ifndef __CUDACC__
 
-struct SlabColumns {
-    Vec3Column inv_dir, to_enter, to_exit;
+// Which of a node's boxes, given by their corners, some rays meet before `tmax`; and where they enter them.
+DEVICE Ints meet(const Slabs<Floats>& slabs, Vec3s low, Vec3s high, Floats tmax, Floats& enter) {
+    const Vec3s& way = slabs.inv_dir;
+    const auto first_of = [&](Vec3s a, Vec3s b) INLINED {
+        return vec(way.x < 0 ? b.x : a.x, way.y < 0 ? b.y : a.y, way.z < 0 ? b.z : a.z);
+    };
+    return intersect_aabb(slabs, first_of(low, high), first_of(high, low), tmax, enter);
+}
 
-    DEVICE SlabColumns(const RayBatch& rays, Set set) {
-        for (int first : set.groups()) {
-            const Slabs<Floats> slabs = slabs_of(rays.origins.lanes(first), rays.directions.lanes(first));
-            inv_dir.put(first, slabs.inv_dir), to_enter.put(first, slabs.to_enter), to_exit.put(first, slabs.to_exit);
+// What stays the same along a ray's way, in one cache line. `T` is `float`, or `Floats` for several rays.
+template <class T> struct alignas(64) WalkerOf {
+    Slabs<T> slabs;
+    Vector<T> origin, direction;
+    T tmin;
+};
+
+// A ray at a node or a leaf.
+struct Stop {
+    int ray, place;
+};
+
+// A list of those, by field.
+struct Stops {
+    int size = 0;
+    Column<int> rays, places;
+
+    DEVICE Stop operator[](int at) const { return {rays[at], places[at]}; }
+    DEVICE void add(Stop stop, bool wanted = true) { rays[size] = stop.ray, places[size] = stop.place, size += wanted; }
+    DEVICE void add_lanes(Ints ray, Ints place, u32 mask) {
+        store(rays + size, compressed(ray, mask)), store(places + size, compressed(place, mask));
+        size += __builtin_popcount(mask);
+    }
+
+    // Adds those of another list whose places are `wanted`.
+    template <class Wanted> DEVICE void add_from(const Stops& other, Wanted wanted) {
+        for (int at = 0; at < other.size; at += LANES) {
+            const Ints place = load<Ints>(other.places + at);
+            add_lanes(load<Ints>(other.rays + at), place, mask_of(wanted(place)) & first_lanes(other.size - at));
         }
     }
 
-    // Which boxes, from `child` on, ray i meets before `tmax`; and where it enters them.
-    DEVICE auto meet(int i, const Node& node, int child, float tmax, Floats& enter) const {
-        const int x = load<u32>(inv_dir.x + i) >> 31, y = load<u32>(inv_dir.y + i) >> 31,
-                  z = load<u32>(inv_dir.z + i) >> 31;
-        const auto side = [&](int axis, int high) INLINED { return load<Floats>(node.sides[axis][high] + child); };
-        return intersect_aabb({inv_dir[i], to_enter[i], to_exit[i]}, vec(side(0, x), side(1, y), side(2, z)),
-                              vec(side(0, x ^ 1), side(1, y ^ 1), side(2, z ^ 1)), tmax, enter);
+    // Fills up the last team.
+    DEVICE void pad() { rays[size] = rays[max(size - 1, 0)], places[size] = places[max(size - 1, 0)]; }
+};
+
+// The stops that share a vector, each in a SPAN of its own.
+struct Team {
+    Stop members[SPANS];
+
+    DEVICE Team(const Stops& stops, long at) {
+        UNROLLED for (int span = 0; span < SPANS; ++span)
+            members[span] = stops[at + span];
+    }
+
+    template <class T, class ValueOf> DEVICE T spread(ValueOf value_of) const {
+        return spread_spans<T>([&](int span) INLINED { return value_of(members[span]); });
+    }
+    template <class T, class At> DEVICE T load(At address_of) const {
+        return load_spans<T>([&](int span) INLINED { return address_of(members[span]); });
+    }
+    DEVICE Floats operator()(const float* column) const {
+        return spread<Floats>([&](Stop stop) INLINED { return column[stop.ray]; });
+    }
+    DEVICE WalkerOf<Floats> operator()(const WalkerOf<float>* walkers) const {
+        WalkerOf<Floats> wide;
+        UNROLLED for (int word = 0; word < 16; ++word)
+            reinterpret_cast<Floats*>(&wide)[word] = spread_word(
+                [&](int span) INLINED { return reinterpret_cast<const float*>(walkers + members[span].ray); }, word);
+        return wide;
     }
 };
 
-// Picks between a node's address and a leaf's by a mask, since a branch here would often be guessed wrong.
-DEVICE void prefetch_child(const Node* nodes, const Row* leaf_rows, int child) {
-    const u64 node = u64(nodes + child), leaf = u64(leaf_rows);
-    const char* start = reinterpret_cast<const char*>(node ^ ((node ^ leaf) & (child >> 31)));
-    UNROLLED for (int byte = 0; byte < sizeof(Node); byte += 64)
-        prefetch(start + byte);
+template <int BYTES> DEVICE void prefetch_bytes(const void* start) {
+    UNROLLED for (int byte = 0; byte < BYTES; byte += 64)
+        prefetch(static_cast<const char*>(start) + byte);
 }
 
-// Ray i walks the tree `nodes_of(i)`, in which a primitive is at `rows_of(i, primitive)`. `test_leaves(set, leaves,
-// walking)` is called for those that have come to a leaf, and may shorten their hits. While other rays are `walking`,
-// it may leave some to wait for company, and gives those.
-template <class NodesOf, class RowsOf, class Test>
-DEVICE void traverse(NodesOf nodes_of, RowsOf rows_of, RayBatch& rays, Set searching, Test test_leaves) {
-    const SlabColumns slabs(rays, searching);
-    Stacks stacks;
-    Cursors cursors;
-    for (int i : searching) stacks.clear(i, cursors);
+struct Traversal {
+    WalkerOf<float> walkers[WAVE];
+    Column<int> tops;  // of each ray's stack
+    Stops at_node, at_leaf;
+    Entry stacks[WAVE * STACK_ROOM];
 
-    for (Set at_node = searching, waiting; searching | waiting;) {
-        const auto node_of = [&](int i) INLINED { return nodes_of(i) + cursors.places[i]; };
-        stacks.push(at_node, cursors, node_of, [&](int i, int child, Floats& enter) INLINED {
-            return slabs.meet(i, *node_of(i), child, rays.reach(rays.distances[i]), enter);
-        });
-
-        // Each takes its next box that is still nearer than its hit, and starts to fetch what is in it.
-        for (Set seeking = searching; seeking;) {
-            for (int i : seeking) {
-                stacks.pop(i, cursors);
-                prefetch_child(nodes_of(i), rows_of(i, first_in(cursors.places[i])), cursors.places[i]);
+    // Sends off the rays in a mask, unless they miss all children of a `root` that they share. Many do.
+    DEVICE void start(const RayBatch& rays, int first, u32 mask, const Node* root = nullptr) {
+        const Vec3s origin = rays.origins.lanes(first), direction = rays.directions.lanes(first);
+        const WalkerOf<Floats> wide = {slabs_of(origin, direction), origin, direction,
+                                       HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{}};
+        store_transposed<16>(reinterpret_cast<const Floats*>(&wide), walkers + first);
+        if (root) {
+            Ints met = {};
+            UNROLLED for (int slot = 0; slot < WIDTH; ++slot) {
+                const Aabb box = child_box(*root, slot);
+                Floats enter;
+                met |= meet(wide.slabs, spread(box.low), spread(box.high),
+                            rays.reach(load<Floats>(rays.distances + first)), enter);
             }
-            Set too_far;
-            for (int first : seeking.groups())
-                too_far.add_lanes(
-                    first, load<Floats>(cursors.enters + first) > rays.reach(load<Floats>(rays.distances + first)));
-            seeking = seeking & too_far;
+            mask &= mask_of(met);
         }
-
-        Set inner, outer;
-        for (int first : searching.groups()) {
-            inner.add_lanes(first, load<Ints>(cursors.places + first) > 0);
-            outer.add_lanes(first, load<Ints>(cursors.places + first) < 0);
-        }
-        at_node = inner & searching;
-        const Set at_leaf = (outer & searching) | waiting;
-        waiting = test_leaves(at_leaf, cursors.places, at_node);
-        searching = at_node | rays.unsettled(at_leaf.without(waiting));
+        store(tops + first, (first + lane_numbers()) * STACK_ROOM + 1);
+        at_node.add_lanes(first + lane_numbers(), Ints{}, mask);
     }
-}
+
+    template <class NodesOf> DEVICE void open_nodes(NodesOf nodes_of, const RayBatch& rays) {
+        const auto node_of = [&](Stop stop) INLINED { return nodes_of(stop.ray) + stop.place; };
+        at_node.pad();
+        UNROLLED for (int child = 0; child < WIDTH; child += SPAN) {
+            Ints keys[WAVE / SPANS];
+            for (int at = 0, each = 0; at < at_node.size; at += SPANS) {
+                const Team team(at_node, at);
+                const auto corner = [&](int high) INLINED {
+                    const auto side = [&](int axis) INLINED {
+                        return team.load<Floats>([&](Stop stop)
+                                                     INLINED { return node_of(stop)->sides[axis][high] + child; });
+                    };
+                    return vec(side(0), side(1), side(2));
+                };
+                Floats enter;
+                const Ints met =
+                    meet(team(walkers).slabs, corner(0), corner(1), rays.reach(team(rays.distances)), enter);
+                keys[each++] = keys_of(met, enter, child);
+            }
+            for (int at = 0, each = 0; at < at_node.size; at += SPANS) {
+                const Team team(at_node, at);
+                push(keys[each++], team.load<Ints>([&](Stop stop) INLINED { return node_of(stop)->children + child; }),
+                     stacks, [&](int span) INLINED -> int& { return tops[team.members[span].ray]; });
+            }
+        }
+    }
+
+    // Adds the next box of each ray in a list to `next`: 0 if it is done, or BEYOND if that box lies beyond its hit.
+    static constexpr int BEYOND = 0x7fffffff;
+    template <bool MAY_BE_BLOCKED> DEVICE void pop(const RayBatch& rays, const Stops& from, Stops& next) {
+        const long count = from.size, start = next.size;
+        for (long at = 0; at < count; ++at) {
+            const long i = next.rays[start + at] = from.rays[at];
+            const Entry& entry = stacks[--tops[i]];
+            const int child = entry.child,
+                      place = entry.enter > ordinal_of(rays.reach(rays.distances[i])) ? BEYOND : child;
+            next.places[start + at] = MAY_BE_BLOCKED ? place & -(rays.distances[i] >= rays.blocked[i]) : place;
+        }
+        next.size = start + count;
+    }
+
+    DEVICE void move_on(const RayBatch& rays) {
+        Stops next;
+        pop<false>(rays, at_node, next), pop<true>(rays, at_leaf, next);
+        at_node.size = at_leaf.size = 0;
+        while (next.size) {
+            Stops beyond;
+            at_node.add_from(next, [](Ints place) INLINED { return (Words)place - 1 < BEYOND - 1; });
+            at_leaf.add_from(next, [](Ints place) INLINED { return place < 0; });
+            beyond.add_from(next, [](Ints place) INLINED { return place == BEYOND; });
+            next.size = 0;
+            pop<false>(rays, beyond, next);
+        }
+    }
+
+    // Ray i walks the tree `nodes_of(i)`. `fetch_leaf(stop)` may prefetch, and `test_leaves()` may shorten the hits of
+    // those `at_leaf`. It may also take some out of that list, to put them back in a later round.
+    template <class NodesOf, class Fetch, class Test>
+    DEVICE void run(NodesOf nodes_of, const RayBatch& rays, Fetch fetch_leaf, Test test_leaves) {
+        for (int at = 0; at < at_node.size; ++at) stacks[at_node.rays[at] * STACK_ROOM] = {};
+        for (;; move_on(rays)) {
+            for (int at = 0; at < at_node.size; ++at)
+                prefetch_bytes<sizeof(Node)>(nodes_of(at_node.rays[at]) + at_node.places[at]);
+            for (int at = 0; at < at_leaf.size; ++at) fetch_leaf(at_leaf[at]);
+            open_nodes(nodes_of, rays);
+            test_leaves();
+            if (at_node.size + at_leaf.size == 0) return;
+        }
+    }
+};
 
 #endif

@@ -1,50 +1,66 @@
 // Everything in host/ serves the `cpu` back end alone, and a GPU build skips it.
 //
 // A GPU thread follows one path, and the hardware hides its waits behind other threads. A host thread must hide its
-// own, so it takes a wave of paths through each step together: a short loop of independent work, with few branches,
+// own, so it takes a wave of paths through each step together: a long loop of independent work, with few branches,
 // runs several times faster than one path's long chain.
 #pragma once
-#include "../portable/lanes.cuh"
+#include "../math/vec3.cuh"
 
 #ifndef __CUDACC__
 
-constexpr int WAVE = 64;
+constexpr int WAVE = 256;
 
-// Some of a wave's paths: `for (int i : set)`.
-struct Set {
-    u64 members = 0;
+// One number for each of a wave's paths. The spare lanes take what a vector spills over the end.
+template <class T> using Column = T[WAVE + LANES];
 
-    static DEVICE Set first(int count) { return {~0ull >> (WAVE - count)}; }
-    DEVICE void add(int i, bool wanted) { members |= u64(wanted) << i; }
-    DEVICE Set without(Set other) const { return {members & ~other.members}; }
-    DEVICE int size() const { return __builtin_popcountll(members); }
-    // Of a set with no gaps: the first that is not in it.
-    DEVICE int next_slot() const { return size(); }
-    DEVICE Ints lanes(int first) const { return (int(members >> first) >> lane_numbers() & 1) != 0; }
-    // The multiples of LANES at which a lane's worth holds a member.
-    DEVICE Set groups() const {
-        u64 any = members;
-        UNROLLED for (int step = 1; step < LANES; step *= 2)
-            any |= any >> step;
-        return {any & ~0ull / ((1 << LANES) - 1)};
+struct Vec3Column {
+    Column<float> x, y, z;
+
+    DEVICE Vec3 operator[](int i) const { return {x[i], y[i], z[i]}; }
+    DEVICE Vec3s lanes(int first) const {
+        return {load<Floats>(x + first), load<Floats>(y + first), load<Floats>(z + first)};
     }
-    DEVICE void add_lanes(int first, Ints wanted) { members |= u64(mask_of(wanted)) << first; }
-    DEVICE Set operator&(Set other) const { return {members & other.members}; }
-    DEVICE Set operator|(Set other) const { return {members | other.members}; }
-    DEVICE int operator*() const { return __builtin_ctzll(members); }
-    DEVICE void operator++() { members &= members - 1; }
+    template <class T> DEVICE void put(int i, Vector<T> a) { store(x + i, a.x), store(y + i, a.y), store(z + i, a.z); }
+};
 
-    DEVICE explicit operator bool() const { return members; }
-    DEVICE Set begin() const { return *this; }
-    DEVICE Set end() const { return {}; }
-    DEVICE bool operator!=(Set) const { return members; }
+// A mask of the first lanes: none, some or all.
+DEVICE u32 first_lanes(int count) { return (1u << min(max(count, 0), LANES)) - 1; }
 
-    // Gives the members, and forgets them.
-    DEVICE Set take() {
-        const Set all = *this;
-        members = 0;
-        return all;
+// For where a choice of lanes is asked for.
+constexpr auto all_lanes = [](auto) INLINED { return spread_int(-1); };
+
+// A list that is filled without branches.
+template <int ROOM> struct ListOf {
+    int size = 0;
+    int members[ROOM + LANES];
+
+    DEVICE void add(int member, bool wanted = true) { members[size] = member, size += wanted; }
+    DEVICE void add_lanes(int first, u32 mask) {
+        store(members + size, compressed(first + lane_numbers(), mask));
+        size += __builtin_popcount(mask);
+    }
+
+    DEVICE explicit operator bool() const { return size; }
+    DEVICE const int* begin() const { return members; }
+    DEVICE const int* end() const { return members + size; }
+
+    // Keeps those for which `wanted(member)`.
+    template <class Wanted> DEVICE void filter(Wanted wanted) {
+        int kept = 0;
+        for (int member : *this) members[kept] = member, kept += bool(wanted(member));
+        size = kept;
     }
 };
+
+// Some of a wave's paths: `for (int i : set)`.
+using Set = ListOf<WAVE>;
+
+// Those of the first `count` that are in the lanes `wanted(first)`.
+template <class Wanted> DEVICE Set where(int count, Wanted wanted) {
+    Set found;
+    for (int first = 0; first < count; first += LANES)
+        found.add_lanes(first, mask_of(wanted(first)) & first_lanes(count - first));
+    return found;
+}
 
 #endif

@@ -7,11 +7,11 @@
 
 #ifndef __CUDACC__
 
-constexpr int QUEUE_SIZE = 16 * WAVE;
+constexpr int QUEUE_SIZE = 1024;
 
 // Four random numbers for each path of a wave.
 struct Draws {
-    float x[WAVE], y[WAVE], z[WAVE], w[WAVE];
+    Column<float> x, y, z, w;
 
     DEVICE Row operator[](int i) const { return {x[i], y[i], z[i], w[i]}; }
 };
@@ -19,7 +19,8 @@ struct Draws {
 // Paths that take each step together. They are all equally long.
 struct Wave {
     RayBatch rays;
-    u32 seeds[WAVE], samples[WAVE];
+    Column<u32> seeds, samples;
+    Column<u32> streams;  // random numbers for cut-outs and volumes
     PathState paths[WAVE];
     int tasks[WAVE];  // whose sums each adds to
     int depth;
@@ -29,8 +30,8 @@ struct Wave {
         return {load<Words>(seeds + first), load<Words>(samples + first)};
     }
 
-    DEVICE void draw(int number, Set set, Draws& draws) const {
-        for (int first : set.groups()) {
+    DEVICE void draw(int number, Draws& draws) const {
+        for (int first = 0; first < rays.size; first += LANES) {
             const RowOf<Floats> random = samplers(first).draw(number);
             store(draws.x + first, random.x), store(draws.y + first, random.y);
             store(draws.z + first, random.z), store(draws.w + first, random.w);
@@ -53,39 +54,39 @@ struct PathQueue {
     }
 };
 
-// As in integrator/layers.cuh. Ray i has `state_of(i)`, and ends at `tmax_of(i)`.
+// As in integrator/layers.cuh, for rays that have been searched for. Ray i has `state_of(i)`, and ends at `tmax_of(i)`.
 template <class StateOf, class TmaxOf>
-DEVICE void intersect_opaque(const World& world, RayBatch& rays, Set searching, StateOf state_of, TmaxOf tmax_of) {
-    if (!HAS_LAYERS) return intersect(world, rays, searching);
-    for (Set going = searching; going;) {
-        intersect(world, rays, going);
-        for (int i : rays.with_hit(going.take())) {
+DEVICE void pass_layers(const World& world, RayBatch& rays, Set going, u32* streams, StateOf state_of, TmaxOf tmax_of) {
+    for (;; intersect_again(world, rays, going)) {
+        going.filter([&](int i) INLINED {
             Inside& inside = state_of(i).inside;
-            if (!meets_layers(world, inside) ||
-                !passes_through(world, rays.ray(i), rays.hit(i), rays.streams[i], inside))
-                continue;
-            rays.restart(i, {just_beyond(rays.hit(i)), 0, tmax_of(i)});
-            going.add(i, true);
-        }
+            const Hit hit = rays.hit(i);
+            if (!hit || !meets_layers(world, inside) || !passes_through(world, rays.ray(i), hit, streams[i], inside))
+                return false;
+            return rays.put(i, Interval{just_beyond(hit), 0, tmax_of(i)}), true;
+        });
+        if (!going) return;
     }
 }
 
 // Finds the surface that each path's ray meets.
-DEVICE void intersect_wave(const World& world, Wave& wave, Set alive) {
-    wave.rays.reset(alive);
-    wave.rays.coherent = wave.depth == 1 && alive.size() > WAVE / 4 && wave.tasks[0] + 4 > wave.tasks[alive.size() - 1];
+DEVICE void intersect_wave(const World& world, Wave& wave) {
+    RayBatch& rays = wave.rays;
+    rays.coherent = wave.depth == 1 && (wave.tasks[rays.size - 1] - wave.tasks[0] + 1) * PACKET / 4 <= rays.size;
     if (has(CUTOUTS) || HAS_VOLUMES)
-        for (int first : alive.groups())
-            store(wave.rays.streams + first, wave.samplers(first).stream(scatter_draw(wave.depth)));
-    intersect_opaque(
-        world, wave.rays, alive, [&](int i) -> PathState& { return wave.paths[i]; }, [](int) { return FAR; });
+        for (int first = 0; first < rays.size; first += LANES)
+            store(wave.streams + first, wave.samplers(first).stream(scatter_draw(wave.depth)));
+    intersect(world, rays);
+    if (HAS_LAYERS)
+        pass_layers(
+            world, rays, rays.with_hit(), wave.streams, [&](int i) -> PathState& { return wave.paths[i]; },
+            [](int) { return FAR; });
 }
 
 // Takes a wave through one bounce, and queues the paths that go on. path.cuh has the same for the path tracer.
-template <class Layers>
-STEP void extend(const AovIntegrator<Layers>& aov, Wave& wave, Set alive, PathQueue& queue, Layers* sums) {
-    intersect_wave(aov.world, wave, alive);
-    for (int i : alive) {
+template <class Layers> STEP void extend(const AovIntegrator<Layers>& aov, Wave& wave, PathQueue& queue, Layers* sums) {
+    intersect_wave(aov.world, wave);
+    for (int i = 0; i < wave.rays.size; ++i) {
         Path path = {wave.paths[i], wave.rays.ray(i), wave.sampler(i), wave.depth};
         if (!sums[wave.tasks[i]].add(aov.world, aov.view, path, wave.rays.hit(i), aov.weight)) continue;
         wave.paths[i] = path;
@@ -109,7 +110,7 @@ struct SampleSource {
 template <bool CENTERED>
 DEVICE void start_wave(const View& view, const Tasks& tasks, SampleSource& source, PathQueue& queue) {
     Wave& wave = queue.waves[queue.size / WAVE];
-    float lefts[WAVE], tops[WAVE];
+    Column<float> lefts, tops;
     int size = 0;
     for (; size < WAVE && !source.is_empty(); ++size, source.advance(view, tasks)) {
         wave.paths[size].copy(PathState::start(view));
@@ -117,7 +118,7 @@ DEVICE void start_wave(const View& view, const Tasks& tasks, SampleSource& sourc
         lefts[size] = source.task.left, tops[size] = source.task.top;
     }
     RayBatch& rays = wave.rays;
-    for (int first : Set::first(size).groups()) {
+    for (int first = 0; first < size; first += LANES) {
         Vec3s origin, direction;
         Floats time;
         sample_camera<CENTERED>(view, wave.samplers(first), load<Floats>(lefts + first), load<Floats>(tops + first),
@@ -162,11 +163,11 @@ DEVICE void trace_tasks(const Integrator& integrator, Items items, const Tasks& 
             queue.size = 0;
             for (int first = 0; first < size; first += WAVE) {
                 Wave& wave = queue.waves[first / WAVE];
-                wave.depth = depth;
-                extend(integrator, wave, Set::first(min(WAVE, size - first)), queue, sums);
+                wave.depth = depth, wave.rays.reset(min(WAVE, size - first));
+                extend(integrator, wave, queue, sums);
             }
             ++depth;
-            if ((size > WAVE || depth % 16 == 2) && seconds_now() > deadline) return parking.park(run);
+            if ((size > PACKET || depth % 16 == 2) && seconds_now() > deadline) return parking.park(run);
         }
         for (int i = 0; i < source.count; ++i)
             integrator.store(source.first_item + i, tasks.at(view, source.first_item + i), sums[i]);

@@ -32,7 +32,7 @@ struct Weights {
 STEP Weights weigh_children(const LightNode& node, const Receiver& receiver) {
     const float all_around = squared_length(receiver.normal) > 0 ? 0 : 1e30f;
     Weights weights;
-    UNROLLED for (int base = 0; base < WIDTH; base += LANES) {
+    UNROLLED for (int base = 0; base < WIDTH; base += SPAN) {
         const auto corner = [&](int side) INLINED {
             return vec(lanes_at(node.sides[0][side], base), lanes_at(node.sides[1][side], base),
                        lanes_at(node.sides[2][side], base));
@@ -43,7 +43,7 @@ STEP Weights weigh_children(const LightNode& node, const Receiver& receiver) {
         const Floats highest = dot(to_center, receiver.normal) + dot(reach, absolute(receiver.normal)) + all_around;
         const Floats cosine = min(max(highest, spread(0)) / square_root(squared), spread(1));
         const Floats power = lanes_at(node.powers, base), weight = power * cosine / squared;
-        store(weights.of + base, power > 0 ? weight : spread(0));
+        store_span(weights.of + base, power > 0 ? weight : spread(0));
     }
     weights.total = 0;
     UNROLLED for (int child = 0; child < WIDTH; ++child)

@@ -66,9 +66,9 @@ template <u64 MASK, class Visit> DEVICE void with_kind_of(const World& world, in
 }
 
 // A primitive whose box was split (see accel/build/split.cuh) has a copy in several leaves. Hits and rays know it by
-// one slot only. `T` is `int`, or on the host `Ints` for the slots from this one on.
-template <class T = int> DEVICE T original_of(const Shapes& shapes, int slot, T steps = {}) {
-    return has(SPLIT) && shapes.originals ? load<T>(shapes.originals + slot) : slot + steps;
+// one slot only.
+DEVICE int original_of(const Shapes& shapes, int slot) {
+    return has(SPLIT) && shapes.originals ? shapes.originals[slot] : slot;
 }
 
 DEVICE Shapes shapes_in(const Prototype& prototype) {

@@ -61,6 +61,7 @@ template <class T> struct ShapeRayOf {
     Vector<T> origin, direction;
     Vector<T> across, up;  // at right angles to the direction and to each other
     T tmin;
+    bool exits_early = LANES == 1;  // whether it pays to stop once all lanes have missed
 };
 using ShapeRay = ShapeRayOf<float>;
 using ShapeRays = ShapeRayOf<Floats>;

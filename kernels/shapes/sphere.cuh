@@ -13,7 +13,7 @@ struct Sphere : Shape {
         const Vec3s to_center = xyz(rows[0]) - ray.origin;
         const Floats radius = rows[0].w, middle = dot(to_center, ray.direction);
         const Floats discriminant = square(radius) - squared_length(to_center - ray.direction * middle);
-        if (LANES == 1 && !mask_of(discriminant > 0)) return spread(FAR);
+        if (ray.exits_early && !mask_of(discriminant > 0)) return spread(FAR);
         const Floats half_chord = square_root(max(discriminant, spread(0)));
         const Floats t = middle - half_chord > ray.tmin ? middle - half_chord : middle + half_chord;
         return (discriminant > 0) & (t > ray.tmin) ? t : spread(FAR);

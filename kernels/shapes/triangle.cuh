@@ -36,7 +36,7 @@ struct Triangle : Shape {
         const Vec3s plus = {b.x * c.y, c.x * a.y, a.x * b.y}, minus = {b.y * c.x, c.y * a.x, a.y * b.x};
         const auto inside = ((plus.x >= minus.x) & (plus.y >= minus.y) & (plus.z >= minus.z)) ^
                             ((plus.x <= minus.x) & (plus.y <= minus.y) & (plus.z <= minus.z));
-        if (LANES == 1 && !mask_of(inside)) return spread(FAR);
+        if (ray.exits_early && !mask_of(inside)) return spread(FAR);
         const Vec3s weights = plus - minus;
         Floats t = dot(weights, vec(a.z, b.z, c.z)) / (weights.x + weights.y + weights.z);
         if (has(VAST_FACES)) {  // whose own plane is more precise

@@ -15,15 +15,14 @@ KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Ve
     for (int item : items) {  // item i is the i-th wave
         const int first = item * WAVE;
         if (first >= items.count) continue;
-        const Set set = Set::first(min(WAVE, items.count - first));
         RayBatch rays;
-        rays.reset(set);
-        for (int i : set) {
+        rays.reset(min(WAVE, items.count - first));
+        for (int i = 0; i < rays.size; ++i) {
             rays.put(i, Ray{origins[first + i], directions[first + i], times[first + i], NOTHING, NOTHING});
             rays.put(i, Interval{0, blocked, FAR});
         }
-        intersect(world, rays, set);
-        for (int i : set) distances[first + i] = rays.distances[i];
+        intersect(world, rays);
+        for (int i = 0; i < rays.size; ++i) distances[first + i] = rays.distances[i];
     }
 #endif
 }
@@ -66,10 +65,10 @@ KERNEL cast_by_brute_force(Items items, UNIFORM World world, const Vec3* origins
         }
 #else
         RayBatch rays;
-        rays.reset(Set::first(1)), rays.put(0, ray), rays.put(0, Interval{0, 0, nearest});
+        rays.reset(1), rays.put(0, ray), rays.put(0, Interval{0, 0, nearest});
         for (int slot = 0; slot < instances.count; ++slot) {
             const int leaf = leaf_of(instances.first + slot, 1);
-            enter_instances(world, rays, Set::first(1), &leaf);
+            enter_instances(world, rays, {1, {0}, {leaf}}, false);
         }
         distances[item] = rays.distances[0];
 #endif
