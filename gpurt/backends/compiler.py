@@ -22,6 +22,7 @@ FLAGS = (
     *("-std=c++17", "-nostdinc++", "-fno-exceptions", "-fno-rtti", "-w", "-shared", "-fPIC", "-fvisibility=hidden"),
     *(
         "-O2",
+        "-fopenmp-simd",
         "-fno-tree-vectorize",
         "-fno-math-errno",
         "-fno-trapping-math",

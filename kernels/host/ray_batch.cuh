@@ -19,11 +19,11 @@ struct alignas(4 * LANES) RayBatch {
     float tie_band = 0;
     bool coherent = false;  // neighbours may well run side by side
 
-    DEVICE Ray ray(int i) const {
+    DEVICE Ray ray(long i) const {
         return {origins[i], directions[i], has(MOTION) ? times[i] : 0, skipped[i],
                 HAS_INSTANCES ? skipped_instances[i] : NOTHING};
     }
-    DEVICE Hit hit(int i) const {
+    DEVICE Hit hit(long i) const {
         return {distances[i], primitives[i], HAS_INSTANCES ? instances[i] : NOTHING, has(COPLANAR) ? margins[i] : 0};
     }
 
@@ -32,24 +32,24 @@ struct alignas(4 * LANES) RayBatch {
         return has(COPLANAR) ? distance + distance * tie_band : distance;
     }
 
-    DEVICE void put(int i, const Hit& hit) {
+    DEVICE void put(long i, const Hit& hit) {
         distances[i] = hit.distance, primitives[i] = hit.primitive;
         if (HAS_INSTANCES) instances[i] = hit.instance;
         if (has(COPLANAR)) margins[i] = hit.margin;
     }
 
-    DEVICE void put(int i, const Ray& ray) {
+    DEVICE void put(long i, const Ray& ray) {
         origins.put(i, ray.origin), directions.put(i, ray.direction), skipped[i] = ray.skipped;
         if (has(MOTION)) times[i] = ray.time;
         if (HAS_INSTANCES) skipped_instances[i] = ray.skipped_instance;
     }
 
-    DEVICE void put(int i, Interval interval) {
+    DEVICE void put(long i, Interval interval) {
         distances[i] = interval.tmax, blocked[i] = interval.blocked;
         if (HAS_TMIN) tmins[i] = interval.tmin;
     }
 
-    DEVICE Interval interval(int i) const { return {HAS_TMIN ? tmins[i] : 0, blocked[i], distances[i]}; }
+    DEVICE Interval interval(long i) const { return {HAS_TMIN ? tmins[i] : 0, blocked[i], distances[i]}; }
 
     // Makes it so many rays, with searches that have no bounds.
     DEVICE void reset(int count) {
@@ -61,6 +61,14 @@ struct alignas(4 * LANES) RayBatch {
             if (HAS_TMIN) store(tmins + first, Floats{});
             if (has(COPLANAR)) store(runners_up + first, spread(FAR)), store(margins + first, Floats{});
         }
+    }
+
+    // Calls `visit(column, other's)` for those of the rays themselves.
+    template <class Visit> DEVICE void for_each_column(const RayBatch& other, Visit visit) {
+        origins.for_each_column(other.origins, visit), directions.for_each_column(other.directions, visit);
+        visit(skipped, other.skipped);
+        if (has(MOTION)) visit(times, other.times);
+        if (HAS_INSTANCES) visit(skipped_instances, other.skipped_instances);
     }
 
     // Keeps a hit if it is the nearest so far.

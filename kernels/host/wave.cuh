@@ -16,15 +16,30 @@ template <class T> using Column = T[WAVE + LANES];
 struct Vec3Column {
     Column<float> x, y, z;
 
-    DEVICE Vec3 operator[](int i) const { return {x[i], y[i], z[i]}; }
+    DEVICE Vec3 operator[](long i) const { return {x[i], y[i], z[i]}; }
     DEVICE Vec3s lanes(int first) const {
         return {load<Floats>(x + first), load<Floats>(y + first), load<Floats>(z + first)};
     }
-    template <class T> DEVICE void put(int i, Vector<T> a) { store(x + i, a.x), store(y + i, a.y), store(z + i, a.z); }
+    DEVICE void put(long i, Vec3 a) { x[i] = a.x, y[i] = a.y, z[i] = a.z; }
+    DEVICE void put(int first, Vec3s a) { store(x + first, a.x), store(y + first, a.y), store(z + first, a.z); }
+    template <class Visit> DEVICE void for_each_column(const Vec3Column& other, Visit visit) {
+        visit(x, other.x), visit(y, other.y), visit(z, other.z);
+    }
 };
 
 // A mask of the first lanes: none, some or all.
 DEVICE u32 first_lanes(int count) { return (1u << min(max(count, 0), LANES)) - 1; }
+
+// Copies the lanes in a mask from one column to the end of another, which may be the same.
+struct Append {
+    int first, end;
+    u32 mask;
+
+    DEVICE void operator()(void* to, const void* from) const {
+        store(static_cast<int*>(to) + end, compressed(load<Ints>(static_cast<const int*>(from) + first), mask));
+    }
+    DEVICE int new_end() const { return end + __builtin_popcount(mask); }
+};
 
 // For where a choice of lanes is asked for.
 constexpr auto all_lanes = [](auto) INLINED { return spread_int(-1); };

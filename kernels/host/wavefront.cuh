@@ -2,6 +2,7 @@
 // wave.
 #pragma once
 #include "../integrator/aov.cuh"
+#include "columns.cuh"
 #include "intersect.cuh"
 #include "watchdog.cuh"
 
@@ -9,33 +10,23 @@
 
 constexpr int QUEUE_SIZE = 1024;
 
-// Four random numbers for each path of a wave.
-struct Draws {
-    Column<float> x, y, z, w;
-
-    DEVICE Row operator[](int i) const { return {x[i], y[i], z[i], w[i]}; }
-};
-
 // Paths that take each step together. They are all equally long.
 struct Wave {
     RayBatch rays;
+    Columns<PathState> paths;
     Column<u32> seeds, samples;
+    Column<int> tasks;    // whose sums each adds to
     Column<u32> streams;  // random numbers for cut-outs and volumes
-    PathState paths[WAVE];
-    int tasks[WAVE];  // whose sums each adds to
     int depth;
 
-    DEVICE Sampler sampler(int i) const { return {seeds[i], samples[i]}; }
+    DEVICE Sampler sampler(long i) const { return {seeds[i], samples[i]}; }
     DEVICE SamplerOf<Words> samplers(int first) const {
         return {load<Words>(seeds + first), load<Words>(samples + first)};
     }
 
-    DEVICE void draw(int number, Draws& draws) const {
-        for (int first = 0; first < rays.size; first += LANES) {
-            const RowOf<Floats> random = samplers(first).draw(number);
-            store(draws.x + first, random.x), store(draws.y + first, random.y);
-            store(draws.z + first, random.z), store(draws.w + first, random.w);
-        }
+    template <class Visit> DEVICE void for_each_column(const Wave& other, Visit visit) {
+        rays.for_each_column(other.rays, visit), paths.for_each_column(other.paths, visit);
+        visit(seeds, other.seeds), visit(samples, other.samples), visit(tasks, other.tasks);
     }
 };
 
@@ -44,25 +35,29 @@ struct PathQueue {
     Wave waves[QUEUE_SIZE / WAVE];
     u32 size = 0;
 
-    DEVICE void push(const Wave& from, int i, const Ray& ray, bool survives) {
-        Wave& wave = waves[size / WAVE];
-        const int slot = size % WAVE;
-        wave.paths[slot].copy(from.paths[i]);
-        wave.tasks[slot] = from.tasks[i], wave.seeds[slot] = from.seeds[i], wave.samples[slot] = from.samples[i];
-        wave.rays.put(slot, ray);
-        size += survives;
+    DEVICE void push(const Wave& wave, const int* survives) {
+        for (int first = 0; first < wave.rays.size; first += LANES)
+            for (u32 left = mask_of(load<Ints>(survives + first) != 0) & first_lanes(wave.rays.size - first); left;) {
+                u32 fitting = left;
+                while (size % WAVE + __builtin_popcount(fitting) > WAVE) fitting ^= 1u << 31 >> __builtin_clz(fitting);
+                waves[size / WAVE].for_each_column(wave, Append{first, int(size % WAVE), fitting});
+                size += __builtin_popcount(fitting), left ^= fitting;
+            }
     }
 };
 
 // As in integrator/layers.cuh, for rays that have been searched for. Ray i has `state_of(i)`, and ends at `tmax_of(i)`.
-template <class StateOf, class TmaxOf>
-DEVICE void pass_layers(const World& world, RayBatch& rays, Set going, u32* streams, StateOf state_of, TmaxOf tmax_of) {
+template <class State, class InsideOf, class TmaxOf>
+DEVICE void pass_layers(const World& world, RayBatch& rays, Set going, u32* streams, Columns<State>& states,
+                        InsideOf inside_of, TmaxOf tmax_of) {
     for (;; intersect_again(world, rays, going)) {
         going.filter([&](int i) INLINED {
-            Inside& inside = state_of(i).inside;
+            State state = states[i];
             const Hit hit = rays.hit(i);
-            if (!hit || !meets_layers(world, inside) || !passes_through(world, rays.ray(i), hit, streams[i], inside))
-                return false;
+            if (!hit || !meets_layers(world, inside_of(state))) return false;
+            Inside inside = inside_of(state);
+            if (!passes_through(world, rays.ray(i), hit, streams[i], inside)) return false;
+            if (has(MERGED_GLASS)) inside_of(state) = inside, states.put(i, state);
             return rays.put(i, Interval{just_beyond(hit), 0, tmax_of(i)}), true;
         });
         if (!going) return;
@@ -79,19 +74,20 @@ DEVICE void intersect_wave(const World& world, Wave& wave) {
     intersect(world, rays);
     if (HAS_LAYERS)
         pass_layers(
-            world, rays, rays.with_hit(), wave.streams, [&](int i) -> PathState& { return wave.paths[i]; },
-            [](int) { return FAR; });
+            world, rays, rays.with_hit(), wave.streams, wave.paths,
+            [](PathState& path) INLINED -> Inside& { return path.inside; }, [](int) { return FAR; });
 }
 
 // Takes a wave through one bounce, and queues the paths that go on. path.cuh has the same for the path tracer.
 template <class Layers> STEP void extend(const AovIntegrator<Layers>& aov, Wave& wave, PathQueue& queue, Layers* sums) {
     intersect_wave(aov.world, wave);
+    Column<int> survives;
     for (int i = 0; i < wave.rays.size; ++i) {
         Path path = {wave.paths[i], wave.rays.ray(i), wave.sampler(i), wave.depth};
-        if (!sums[wave.tasks[i]].add(aov.world, aov.view, path, wave.rays.hit(i), aov.weight)) continue;
-        wave.paths[i] = path;
-        queue.push(wave, i, path.ray, true);
+        survives[i] = sums[wave.tasks[i]].add(aov.world, aov.view, path, wave.rays.hit(i), aov.weight);
+        wave.paths.put(i, path), wave.rays.put(i, path.ray);
     }
+    queue.push(wave, survives);
 }
 
 // The samples of a run of tasks, one after another.
@@ -101,8 +97,8 @@ struct SampleSource {
 
     DEVICE bool is_empty() const { return current == count; }
 
-    DEVICE void advance(const View& view, const Tasks& tasks) {
-        if (++task.sample == task.end && ++current < count) task = tasks.at(view, first_item + current);
+    DEVICE void advance(const View& view, const Tasks& tasks, int samples) {
+        if ((task.sample += samples) == task.end && ++current < count) task = tasks.at(view, first_item + current);
     }
 };
 
@@ -112,11 +108,16 @@ DEVICE void start_wave(const View& view, const Tasks& tasks, SampleSource& sourc
     Wave& wave = queue.waves[queue.size / WAVE];
     Column<float> lefts, tops;
     int size = 0;
-    for (; size < WAVE && !source.is_empty(); ++size, source.advance(view, tasks)) {
-        wave.paths[size].copy(PathState::start(view));
-        wave.tasks[size] = source.current, wave.seeds[size] = source.task.seed, wave.samples[size] = source.task.sample;
-        lefts[size] = source.task.left, tops[size] = source.task.top;
+    while (size < WAVE && !source.is_empty()) {
+        const Task& task = source.task;
+        store(wave.tasks + size, spread_int(source.current)), store(wave.seeds + size, spread_int(task.seed));
+        store(wave.samples + size, task.sample + lane_numbers());
+        store(lefts + size, spread(task.left)), store(tops + size, spread(task.top));
+        const int taken = min(min(task.end - task.sample, WAVE - size), LANES);
+        size += taken, source.advance(view, tasks, taken);
     }
+    const PathState start = PathState::start(view);
+    vectorized(size, [&](long i) INLINED { wave.paths.put(i, start); });
     RayBatch& rays = wave.rays;
     for (int first = 0; first < size; first += LANES) {
         Vec3s origin, direction;

@@ -13,24 +13,29 @@ DEVICE void add_sky(const World& world, const PathState& path, Vec3 origin, cons
     if (!is_taken(path, is_small_light(sky))) sums.add(path, light_from_sky(world, origin, sky, path.bounce));
 }
 
-// Notes what the path has crossed and met, and adds the surface's emission. Gives whether the surface also scatters.
-DEVICE bool add_emission(const World& world, PathState& path, const Ray& ray, const Hit& hit, const Surface& surface,
-                         LightSums& sums) {
+// Notes what the path has crossed and met.
+DEVICE void arrive(const World& world, PathState& path, const Hit& hit, const Surface& surface, LightSums& sums) {
     const Material& material = material_of(world, surface);
     if (has(ALPHA) && path.coverage == BACKGROUND) path.coverage = sums.count_coverage(surface);
     if (has(ABSORPTION) && has_inside(material) && !surface.front) path.absorption = material.absorption;
     if (has(ABSORPTION)) path.throughput *= beer_lambert(path.absorption, hit.distance);
     if (has(CAUSTICS)) path.caustic.length += hit.distance;
-    if (has(EMISSION) && material.emits && !is_taken(path, surface.body->small_light))
-        sums.add(path, light_from_surface(world, ray, hit, surface, path.bounce));
-    return !has(EMISSION) || material.bsdf != NOTHING;
 }
 
-DEVICE void prepare_bsdf(const World& world, PathState& path, Vec3 direction, const Surface& surface,
-                         Shading& shading) {
-    shade(material_of(world, surface), surface, -direction, shading);
-    const Vec3 above = is_lifted(shading, surface) ? surface.shading_normal : surface.normal;
-    if (has_lights()) path.bounce.normal = transmits(shading) ? Vec3{} : above;
+DEVICE bool emits(const Material& material) { return has(EMISSION) && material.emits; }
+DEVICE bool scatters(const Material& material) { return !has(EMISSION) || material.bsdf != NOTHING; }
+
+DEVICE void add_emission(const World& world, const PathState& path, const Ray& ray, const Hit& hit,
+                         const Surface& surface, LightSums& sums) {
+    if (!is_taken(path, surface.body->small_light))
+        sums.add(path, light_from_surface(world, ray, hit, surface, path.bounce));
+}
+
+// As a `Receiver` has it.
+DEVICE Vec3 lit_side(const Interaction& at) {
+    Vec3 above = at.surface.normal;
+    if (is_lifted(at.shading, at.surface)) above = at.surface.shading_normal;
+    return transmits(at.shading) ? Vec3{} : above;
 }
 
 // The absorption along a ray that leaves a surface: it changes only if the ray passes through.
@@ -50,7 +55,7 @@ DEVICE void leave(const World& world, PathState& path, const Surface& surface, V
 DEVICE void scatter(const World& world, const View& view, PathState& path, const Interaction& at,
                     const BsdfSample& sample) {
     path.throughput *= sample.weight;
-    if (has_lights()) path.bounce.pdf = view.light_sampling ? sample.pdf : 0;
+    if (has_lights()) path.bounce = {lit_side(at), view.light_sampling ? sample.pdf : 0};
     if (has(CAUSTICS) && view.light_sampling && view.blur_caustics)
         follow(path.caustic, at.shading, at.surface, sample.direction);
     leave(world, path, at.surface, sample.direction);
@@ -59,8 +64,8 @@ DEVICE void scatter(const World& world, const View& view, PathState& path, const
 // Russian roulette: a dim path goes on only by chance, and then counts for more. That adds a little noise and no bias.
 // Starting below a fifth of full strength is a compromise: by time x variance, dense clouds favour an earlier start.
 DEVICE bool survives_roulette(PathState& path, int depth, float random) {
-    if (depth == 1) return largest(path.throughput) > 0;
-    const float probability = min(5 * largest(path.throughput) * (has(PORTALS) ? path.promise : 1), 1.f);
+    const float probability =
+        min((depth == 1 ? FAR : 5) * largest(path.throughput) * (has(PORTALS) ? path.promise : 1), 1.f);
     path.throughput *= 1 / probability;
     return random < probability;
 }

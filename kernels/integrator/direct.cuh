@@ -4,9 +4,7 @@
 #include "passage.cuh"
 #include "terminator.cuh"
 
-DEVICE Receiver receiver_at(const Surface& surface, const PathState& path) {
-    return {clear_of(surface, 1), path.bounce.normal};
-}
+DEVICE Receiver receiver_at(const Interaction& at) { return {clear_of(at.surface, 1), lit_side(at)}; }
 
 DEVICE bool samples_light(const PathState& path, const Shading& shading) {
     return !is_delta(shading) || blurs(path.caustic, shading);

@@ -18,7 +18,7 @@ struct ShadowState {
     float mis_weight;
     float unbent;  // the `straightness` of the glass that it is in
     int crossings;
-    bool is_lamp, is_refracted;
+    int is_lamp, is_refracted;
 
     DEVICE bool may_pass_glass() const { return has(CAUSTICS) && path.caustic.chain == THROUGH_GLASS; }
     DEVICE bool has_passed_glass() const { return has(CAUSTICS) && crossings > 0; }

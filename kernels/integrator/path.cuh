@@ -37,14 +37,17 @@ struct PathTracer {
     DEVICE bool interact(Path& path, const Hit& hit, Sums& sums, ShadowRay& shadow, ShadowState& carried) const {
         const Ray ray = path.ray;
         const Surface surface = surface_at(world, ray, hit);
-        if (!add_emission(world, path, ray, hit, surface, sums) || path.depth == view.max_depth) return false;
+        const Material& material = material_of(world, surface);
+        arrive(world, path, hit, surface, sums);
+        if (emits(material)) add_emission(world, path, ray, hit, surface, sums);
+        if (!scatters(material) || path.depth == view.max_depth) return false;
         Shading shading UNSET;
-        prepare_bsdf(world, path, ray.direction, surface, shading);
+        shade(material, surface, -ray.direction, shading);
         const Interaction at = {surface, shading};
 
         if (has_lights() && view.light_sampling && samples_light(path, shading)) {
             const Row random = path.sampler.draw(light_draw(path.depth));
-            const LightSample light = sample_light(world, receiver_at(surface, path), ray.time, random,
+            const LightSample light = sample_light(world, receiver_at(at), ray.time, random,
                                                    path.sampler.stream(light_tree_draw(path.depth)));
             shadow = shadow_ray(world, view, path, path.sampler.sample, ray, hit, at, light, carried);
         }

@@ -25,15 +25,19 @@ struct PathState {
                 1};
     }
 
-    // Copies only what this build uses, so that the rest takes no registers.
+    // Those that this build uses. The rest take no registers.
+    template <class Visit> static DEVICE void for_each_field(Visit visit) {
+        visit(&PathState::throughput);
+        if (has_lights()) visit(&PathState::bounce);
+        if (has(ABSORPTION)) visit(&PathState::absorption);
+        if (has(ALPHA)) visit(&PathState::coverage);
+        if (has(MERGED_GLASS)) visit(&PathState::inside);
+        if (has(CAUSTICS)) visit(&PathState::caustic);
+        if (has(PORTALS)) visit(&PathState::promise);
+    }
+
     DEVICE void copy(const PathState& other) {
-        throughput = other.throughput;
-        if (has_lights()) bounce = other.bounce;
-        if (has(ABSORPTION)) absorption = other.absorption;
-        if (has(ALPHA)) coverage = other.coverage;
-        if (has(MERGED_GLASS)) inside = other.inside;
-        if (has(CAUSTICS)) caustic = other.caustic;
-        if (has(PORTALS)) promise = other.promise;
+        for_each_field([&](auto field) INLINED { this->*field = other.*field; });
     }
 };
 

@@ -13,6 +13,11 @@ struct LightSums {
         else if (path.coverage == CATCHER) caught_light += luminance(path.throughput * light);
     }
 
+    DEVICE void operator+=(const LightSums& other) {
+        color += other.color;
+        if (has(ALPHA)) covered += other.covered, caught_light += other.caught_light, caught += other.caught;
+    }
+
     DEVICE Coverage count_coverage(const Surface& surface) {
         (surface.body->shadow_catcher ? caught : covered) += 1;
         return surface.body->shadow_catcher ? CATCHER : OBJECT;

@@ -52,7 +52,7 @@ struct LightSample {
     DirectionSample towards;  // its pdf includes the probability of choosing the light
     int light;      // the emissive primitive that the shadow ray must meet, or NOTHING if it must meet nothing
     Vec3 radiance;  // 1 for an emissive primitive, whose own is looked up where it is met
-    bool is_delta, is_small;
+    int is_delta, is_small;
 
     DEVICE bool is_of_sky() const { return has_far_lights() && towards.nearest == FAR; }
     DEVICE void complete(const SkyEval<float>& sky) {

@@ -17,7 +17,8 @@ struct Shading {
     Vec3 albedo;
     float roughness, metallic, transmission;
     float ior;  // of the far side, over that of the viewer's
-    bool front, thin;
+    int front, thin;
+    Row prepared;           // what its `prepare` keeps
     const u64* parameters;  // its own fields
     const Surface* surface;
 };
@@ -55,6 +56,7 @@ struct Bsdf {
     static constexpr bool PLAIN =
         false;  // it has no fields of its own, and needs none of `Shading` after the roughness
 
+    DEVICE void prepare(Shading&) const {}                         // looks up what both sampling and evaluating need
     DEVICE bool is_delta(const Shading&) const { return false; }   // a perfect mirror or glass
     DEVICE bool transmits(const Shading&) const { return false; }  // light from behind the surface counts
     DEVICE Finish finish(const Shading&) const { return ROUGH; }

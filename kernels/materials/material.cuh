@@ -57,6 +57,18 @@ DEVICE Vec3 paled(Vec3 color, float paleness) {
     return {channel(color.x), channel(color.y), channel(color.z)};
 }
 
+template <class Own> DEVICE Own bsdf_as(Own, const Shading& shading) {
+    static_assert(sizeof(Own) <= sizeof(Material::parameters), "raise PARAMETER_WORDS");
+    static_assert(!Own::PLAIN || __is_empty(Own), "a BSDF with fields is not PLAIN");
+    if constexpr (__is_empty(Own)) return {};
+    else return *reinterpret_cast<const Own*>(shading.parameters);
+}
+
+// Calls `visit(bsdf)`, where there is one.
+template <class Visit> DEVICE void with_bsdf(const Shading& shading, Visit visit) {
+    dispatch<BSDFS>(Bsdfs{}, shading.bsdf, [&](auto type, int) INLINED { visit(bsdf_as(type, shading)); });
+}
+
 DEVICE void shade(const Material& material, const Surface& surface, Vec3 to_viewer, Shading& shading) {
     const bool textured = has(TEXTURES) && material.albedo_map;
     shading.albedo = textured ? lower(look_up(material.albedo_map, surface, Vec3{}), grey(1)) : material.albedo;
@@ -73,18 +85,8 @@ DEVICE void shade(const Material& material, const Surface& surface, Vec3 to_view
     shading.thin = has(THIN) && material.thin;
     shading.ior = surface.front || shading.thin ? material.ior : 1 / material.ior;
     shading.front = surface.front;
-}
-
-template <class Own> DEVICE Own bsdf_as(Own, const Shading& shading) {
-    static_assert(sizeof(Own) <= sizeof(Material::parameters), "raise PARAMETER_WORDS");
-    static_assert(!Own::PLAIN || __is_empty(Own), "a BSDF with fields is not PLAIN");
-    if constexpr (__is_empty(Own)) return {};
-    else return *reinterpret_cast<const Own*>(shading.parameters);
-}
-
-// Calls `visit(bsdf)`, where there is one.
-template <class Visit> DEVICE void with_bsdf(const Shading& shading, Visit visit) {
-    dispatch<BSDFS>(Bsdfs{}, shading.bsdf, [&](auto type, int) INLINED { visit(bsdf_as(type, shading)); });
+    if (!has(EMISSION) || shading.bsdf != NOTHING)
+        with_bsdf(shading, [&](const auto& bsdf) INLINED { bsdf.prepare(shading); });
 }
 
 // Whether there is one, and `test(bsdf)` holds.
@@ -142,8 +144,8 @@ DEVICE bool is_lifted(const Shading& shading, const Surface& surface) {
 DEVICE BsdfEval eval_bsdf(const Shading& shading, const Surface& surface, Vec3 direction) {
     if (!has(SMOOTH) && !has(NORMAL_MAPS)) return eval_bsdf(shading, direction);
     BsdfEval sum = {};
-    bool was_kept = false;
-    for (int mirrored = 0; mirrored < 2; ++mirrored, direction = reflect(direction, surface.normal)) {
+    int was_kept = false;
+    UNROLLED for (int mirrored = 0; mirrored < 2; ++mirrored, direction = reflect(direction, surface.normal)) {
         const bool wrong = is_on_wrong_side(shading, surface, direction);
         const bool kept = wrong && is_lifted(shading, surface) && dot(direction, surface.shading_normal) > 0;
         if (wrong != bool(mirrored) && !kept && !was_kept) continue;

@@ -48,7 +48,8 @@ struct EnergyTable {
     Row entries[ENERGY_STEPS][ENERGY_STEPS];
 };
 
-DEVICE Energy single_bounce_energy(const EnergyTable& table, float roughness, float cosine) {
+// An `Energy`, as a row.
+DEVICE Row single_bounce_energy(const EnergyTable& table, float roughness, float cosine) {
     const float x = sqrtf(min(cosine, 1.f)) * (ENERGY_STEPS - 1), y = roughness * (ENERGY_STEPS - 1);
     const int column = min(int(x), ENERGY_STEPS - 2), row = min(int(y), ENERGY_STEPS - 2);
     Row sum = {};
@@ -58,5 +59,5 @@ DEVICE Energy single_bounce_energy(const EnergyTable& table, float roughness, fl
         const Row entry = table.entries[j][i];
         sum = {sum.x + weight * entry.x, sum.y + weight * entry.y, sum.z + weight * entry.z, sum.w + weight * entry.w};
     }
-    return {sum.x, sum.y, sum.z, sum.w};
+    return sum;
 }

@@ -9,6 +9,11 @@ struct Principled : Bsdf {
 
     DEVICE bool transmits(const Shading& shading) const { return has(TRANSMISSION) && shading.transmission > 0; }
 
+    DEVICE void prepare(Shading& shading) const {
+        const float cosine = max(dot(shading.to_viewer, shading.normal), 1e-4f);
+        shading.prepared = single_bounce_energy(*energy_table, shading.roughness, cosine);
+    }
+
     // The blend, as four lobes seen from one direction.
     struct Lobes {
         Frame frame;
@@ -20,12 +25,12 @@ struct Principled : Bsdf {
         float matte_probability, glass_probability, haze_probability;  // of being sampled; the gloss has the rest
     };
 
-    STEP Lobes lobes_of(const Shading& shading) const {
+    DEVICE Lobes lobes_of(const Shading& shading) const {
         Lobes lobes;
         lobes.frame = frame_around(shading.normal);
         lobes.to_viewer = to_local(lobes.frame, shading.to_viewer);
         lobes.to_viewer.z = max(lobes.to_viewer.z, 1e-4f);
-        const Energy energy = single_bounce_energy(*energy_table, shading.roughness, lobes.to_viewer.z);
+        const Energy energy = {shading.prepared.x, shading.prepared.y, shading.prepared.z, shading.prepared.w};
         const float lost = 1 / (energy.head_on + energy.grazing) - 1;
         const float glass = has(TRANSMISSION) ? (1 - shading.metallic) * shading.transmission : 0;
         const float coated = 1 - shading.metallic - glass;
@@ -53,7 +58,7 @@ struct Principled : Bsdf {
         return lobes;
     }
 
-    static STEP BsdfEval eval_lobes(const Shading& shading, const Lobes& lobes, Vec3 direction) {
+    static DEVICE BsdfEval eval_lobes(const Shading& shading, const Lobes& lobes, Vec3 direction) {
         const Ggx ggx(shading.roughness);
         const Vec3 to_viewer = lobes.to_viewer;
         const bool reflected = direction.z > 0, has_glass = has(TRANSMISSION) && lobes.glass > 0;
@@ -91,7 +96,7 @@ struct Principled : Bsdf {
     DEVICE BsdfSample sample_bsdf(const Shading& shading, Row random) const {
         const Lobes lobes = lobes_of(shading);
         Vec3 direction;
-        bool refracted = false;
+        int refracted = false;
         if (random.z >= 1 - lobes.matte_probability - lobes.haze_probability) {
             refracted = random.z < 1 - lobes.matte_probability;
             direction = cosine_weighted(random.x, random.y) * (refracted ? -1.f : 1.f);

@@ -27,7 +27,7 @@ struct Body {
 struct Surface {
     Vec3 point;
     Vec3 normal, shading_normal;  // a shape gives them for its front; `describe_surface` turns them to face the ray
-    bool front;
+    int front;
     float margin;  // how far the point may be from the true surface
     float bulge;   // positive if the surface curves away from `normal`, negative if towards it, 0 if flat
     float lift;    // how far above the point, on the ray's side, a smooth mesh's curved surface would lie
