@@ -39,8 +39,7 @@ DEVICE void cross_slabs(const Slabs<T>& ray, Vector<T> near, Vector<T> far, T& e
 }
 
 // Whether the ray meets the box before `tmax`, and where it enters.
-template <class T>
-DEVICE auto intersect_aabb(const Slabs<T>& ray, Vector<T> near, Vector<T> far, T tmax, T& enter) {
+template <class T> DEVICE auto intersect_aabb(const Slabs<T>& ray, Vector<T> near, Vector<T> far, T tmax, T& enter) {
     Vector<T> exits;
     cross_slabs(ray, near, far, enter, exits);
     return enter <= min(min(exits.x, exits.y), min(exits.z, tmax));

@@ -11,8 +11,7 @@
 template <class Kind>
 DEVICE int test_packet(Kind, const World&, const Shapes& shapes, int leaf, RayBatch& rays, Packet packet) {
     const int slot = first_in(leaf) - shapes.first;
-    packet.for_lanes([&](int first, u32 mask)
-                         INLINED { test_run<Kind, true>(shapes, slot, slot + count_in(leaf), rays, first, mask); });
+    test_run<Kind, true>(shapes, slot, slot + count_in(leaf), rays, packet);
     return count_in(leaf);
 }
 
@@ -129,8 +128,8 @@ STEP void search_tree(const World& __restrict__ world, RayBatch& __restrict__ ra
 }
 
 template <class Kind> STEP void search_list(const Shapes& shapes, RayBatch& __restrict__ rays) {
-    for (int first = 0; shapes.listed && first < rays.size; first += LANES)
-        test_run<Kind, false>(shapes, 0, shapes.listed, rays, first, ~0u);
+    for (int first = 0; shapes.listed && first < rays.size; first += PACKET)
+        test_run<Kind, false>(shapes, 0, shapes.listed, rays, Packet::at(rays, first));
 }
 
 // Serves both for closest hits and for shadow rays, as each ray has its own interval.

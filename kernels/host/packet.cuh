@@ -5,31 +5,6 @@
 
 #ifndef __CUDACC__
 
-constexpr int PACKET = 64;
-
-// Some of the PACKET rays from `first` on.
-struct Packet {
-    int first;
-    u64 members;
-
-    // Calls `visit(first, mask)` for each lane's worth that has members.
-    template <class Visit> DEVICE void for_lanes(Visit visit) const {
-        for (int offset = 0; offset < PACKET; offset += LANES)
-            if (const u32 mask = members >> offset & first_lanes(LANES)) visit(first + offset, mask);
-    }
-
-    template <class Wanted> DEVICE Packet where(Wanted wanted) const {
-        u64 found = 0;
-        UNROLLED for (int offset = 0; offset < PACKET; offset += LANES)
-            found |= u64(mask_of(wanted(first + offset))) << offset;
-        return {first, found & members};
-    }
-
-    DEVICE Packet going_on(const RayBatch& rays) const {
-        return where([&](int at) INLINED { return rays.goes_on(at); });
-    }
-};
-
 struct Range {
     float low, high;
 };
@@ -110,7 +85,7 @@ DEVICE Packet traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet
 template <class Test>
 DEVICE void start_all(Traversal& traversal, const Node* nodes, const RayBatch& rays, bool coherent, Test test_leaf) {
     for (int first = 0; first < rays.size; first += PACKET) {
-        Packet packet = Packet{first, ~0ull >> max(first + PACKET - rays.size, 0)}.going_on(rays);
+        Packet packet = Packet::at(rays, first).going_on(rays);
         if (coherent && packet.members) packet = traverse_as_packet(nodes, rays, packet, test_leaf);
         packet.for_lanes([&](int at, u32 mask) INLINED { traversal.start(rays, at, mask, nodes); });
     }

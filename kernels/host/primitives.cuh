@@ -34,31 +34,50 @@ template <class Kind> DEVICE float distance_to(Kind, const Row* rows, const Shap
     return lane_of(intersect_lanes<Kind>(wide, rays, 0), 0);
 }
 
-// A lane's worth of rays, those in `mask`, against one primitive after another.
+// The rays of a packet against one primitive after another.
 template <class Kind, bool COHERENT>
-DEVICE void test_run(const Shapes& shapes, int slot, int end, RayBatch& rays, int first, u32 mask) {
-    const Vec3s origin = rays.origins.lanes(first);
-    ShapeRays ray =
-        shape_ray(origin, rays.directions.lanes(first), HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{});
-    ray.exits_early = COHERENT;
-    const Ints skip = skipped_outside(load<Ints>(rays.skipped + first), load<Ints>(rays.skipped_instances + first));
-    const Floats before = load<Floats>(rays.distances + first);
-    Floats nearest = before, second = load<Floats>(rays.runners_up + first);
-    Ints found = skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first));
+DEVICE void test_run(const Shapes& shapes, int slot, int end, RayBatch& rays, Packet packet) {
+    struct {
+        ShapeRays ray;
+        Floats nearest, second;
+        Ints skipped, found;
+    } groups[PACKET / LANES];
+    const int count = (64 - __builtin_clzll(packet.members) + LANES - 1) / LANES;
+    for (int g = 0, first = packet.first; g < count; ++g, first += LANES) {
+        auto& [ray, nearest, second, skipped, found] = groups[g];
+        ray = shape_ray(rays.origins.lanes(first), rays.directions.lanes(first),
+                        HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{});
+        nearest = load<Floats>(rays.distances + first), second = spread(FAR);
+        skipped = skipped_outside(load<Ints>(rays.skipped + first), load<Ints>(rays.skipped_instances + first));
+        found = skipped_outside(load<Ints>(rays.primitives + first), load<Ints>(rays.instances + first));
+    }
     for (; slot < end; ++slot) {
         RowOf<Floats> rows[Kind::ROWS];
         UNROLLED for (int row = 0; row < Kind::ROWS; ++row)
             rows[row] = spread(shapes.rows[Kind::ROWS * slot + row]);
-        ray.origin = origin_at_rest(shapes, slot, origin, load<Floats>(rays.times + first));
         const Ints primitive = spread_int(shapes.first + (COHERENT ? original_of(shapes, slot) : slot));
-        const Floats t = primitive != skip ? intersect_lanes<Kind>(rows, ray, 0) : spread(FAR);
-        second = primitive == found ? second : min(second, max(t, nearest));
-        found = t < nearest ? primitive : found, nearest = min(t, nearest);
+        for (int g = 0; g < count; ++g) {
+            auto& [given, nearest, second, skipped, found] = groups[g];
+            const Floats time = load<Floats>(rays.times + packet.first + g * LANES);
+            const ShapeRays ray = {origin_at_rest(shapes, slot, given.origin, time),
+                                   given.direction,
+                                   given.across,
+                                   given.up,
+                                   HAS_TMIN ? given.tmin : Floats{},
+                                   COHERENT};
+            const Floats t = primitive != skipped ? intersect_lanes<Kind>(rows, ray, 0) : spread(FAR);
+            if (has(COPLANAR) && IS_FLAT<Kind>) second = primitive == found ? second : min(second, max(t, nearest));
+            found = t < nearest ? primitive : found, nearest = min(t, nearest);
+        }
     }
-    const Ints wanted = lanes_in(mask), nearer = wanted & (nearest < before);
-    if (has(COPLANAR) && IS_FLAT<Kind>) store_where(wanted, rays.runners_up + first, second);
-    store_where(nearer, rays.distances + first, nearest), store_where(nearer, rays.primitives + first, found);
-    if (HAS_INSTANCES) store_where(nearer, rays.instances + first, spread_int(NOTHING));
+    packet.for_lanes([&](int first, u32 mask) INLINED {
+        const auto& [ray, nearest, second, skipped, found] = groups[u32(first - packet.first) / LANES];
+        const Ints nearer = lanes_in(mask) & (nearest < load<Floats>(rays.distances + first));
+        if (has(COPLANAR))
+            store_where(lanes_in(mask), rays.runners_up + first, min(second, load<Floats>(rays.runners_up + first)));
+        store_where(nearer, rays.distances + first, nearest), store_where(nearer, rays.primitives + first, found);
+        if (HAS_INSTANCES) store_where(nearer, rays.instances + first, spread_int(NOTHING));
+    });
 }
 
 // Each member of a team against a SPAN of primitives, from `slot_of(stop)` on in `shapes_of(ray)`.

@@ -90,4 +90,33 @@ struct alignas(4 * LANES) RayBatch {
     DEVICE Ints goes_on(int first) const { return load<Floats>(distances + first) >= load<Floats>(blocked + first); }
 };
 
+constexpr int PACKET = 64;
+
+// Some of the PACKET rays from `first` on.
+struct Packet {
+    int first;
+    u64 members;
+
+    static DEVICE Packet at(const RayBatch& rays, int first) {
+        return {first, ~0ull >> max(first + PACKET - rays.size, 0)};
+    }
+
+    // Calls `visit(first, mask)` for each lane's worth that has members.
+    template <class Visit> DEVICE void for_lanes(Visit visit) const {
+        for (int offset = 0; offset < PACKET; offset += LANES)
+            if (const u32 mask = members >> offset & first_lanes(LANES)) visit(first + offset, mask);
+    }
+
+    template <class Wanted> DEVICE Packet where(Wanted wanted) const {
+        u64 found = 0;
+        UNROLLED for (int offset = 0; offset < PACKET; offset += LANES)
+            found |= u64(mask_of(wanted(first + offset))) << offset;
+        return {first, found & members};
+    }
+
+    DEVICE Packet going_on(const RayBatch& rays) const {
+        return where([&](int at) INLINED { return rays.goes_on(at); });
+    }
+};
+
 #endif
