@@ -9,8 +9,11 @@ from gpurt.backends.device import Device
 from gpurt.common.arrays import Array
 from gpurt.pack import bvh
 
-_MOST_SUBTREES = 2**14
-"""Enough to interleave the atoms and bonds of a protein, and few enough to build in some milliseconds."""
+_MOST_SUBTREES = 2**16
+"""Enough to interleave the atoms and bonds of a large protein, and few enough to build in some tens of milliseconds."""
+_OPENED_PER_NODE = 8
+"""The largest tree is opened only as far as the next largest can mingle with it."""
+_MIXER = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
 def _subtrees_of(device: Device, nodes: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -24,11 +27,13 @@ def _subtrees_of(device: Device, nodes: Array, count: int) -> tuple[np.ndarray, 
 
 def join(device: Device, trees: Sequence[bvh.Tree], firsts: Sequence[int]) -> Array:
     """The nodes of one tree over all, in which the primitives of each are numbered from its `first` on."""
-    budget = _MOST_SUBTREES // len(trees) // device.tuning.width
+    second = sorted(len(tree.nodes) for tree in trees)[-2]
+    budget = min(_MOST_SUBTREES // len(trees) // device.tuning.width, _OPENED_PER_NODE * second)
     opened = [tree.top(budget) for tree in trees]
     pieces = [_subtrees_of(device, tree.nodes, count) for tree, count in zip(trees, opened, strict=True)]
     boxes = np.concatenate([boxes for boxes, _ in pieces])
-    order = np.lexsort(boxes.T)  # threads number the nodes of a level in any order, which must not sway the tree
+    # Threads number the nodes of a level in any order, which must not sway the tree. So a hash of each box orders them.
+    order = (boxes.view(np.uint64) @ _MIXER).argsort(kind="stable")
     top = bvh.build(device, device.upload(boxes[order]), leaf_size=1, stack="TOP_STACK_PER_CHILD")
 
     kept = [tree.nodes[count:] for tree, count in zip(trees, opened, strict=True)]

@@ -113,6 +113,9 @@ KERNEL merge_clusters(Items items, Clusters clusters, Merging merging, const int
             put(next, item, join(box_of(clusters, own), box_of(clusters, mate)),
                 tree + (branch - tree) * (mate != own));
         } else {
+            const int ahead = listed[min(item + 12, count - 1)];
+            prefetch(merging.branches + max(clusters.trees[ahead], 0));
+            prefetch(merging.branches + max(clusters.trees[merging.partners[ahead]], 0));
             const auto branch_at = [&](int at) INLINED {
                 return branch_of(merging.branches, merging.sah, clusters.trees[at], box_of(clusters, at));
             };
