@@ -18,8 +18,17 @@ struct Branch {
     float costs[WIDTH - 1];
 };
 
+// In proportion to the rays that meet a box. If they were spread evenly, that would be its area. But most start where
+// most primitives are, within a few units of the kernel's origin. From there a far box looks small, and a vast one
+// hardly larger for being vaster.
+DEVICE float exposure_of(const Aabb& box) {
+    const Vec3 gap = upper(upper(box.low, -box.high), Vec3{0, 0, 0});
+    const float seen = area_of(box) / max(squared_length(gap), 4.f);
+    return seen * inverse_sqrt(8 + seen);
+}
+
 DEVICE float leaf_cost(const SahCosts& sah, const Aabb& box, int count) {
-    return area_of(box) * (sah.per_leaf + count * sah.per_primitive);
+    return exposure_of(box) * (sah.per_leaf + count * sah.per_primitive);
 }
 
 // A primitive reads as a branch with no children.
@@ -48,7 +57,7 @@ DEVICE float share_slots(const Branch& left, const Branch& right, int slots, int
 DEVICE Branch branch_over(const SahCosts& sah, int left_tree, const Branch& left, int right_tree, const Branch& right) {
     Branch both = {join(left.box, right.box), left_tree, right_tree, left.count + right.count};
     int unused;
-    both.costs[0] = area_of(both.box) + share_slots(left, right, WIDTH, unused);
+    both.costs[0] = exposure_of(both.box) + share_slots(left, right, WIDTH, unused);
     const float as_leaf = leaf_cost(sah, both.box, both.count);
     if (both.count <= sah.leaf_size && (sah.compact || as_leaf < both.costs[0])) both.costs[0] = as_leaf;
     UNROLLED for (int slots = 2; slots < WIDTH; ++slots)

@@ -52,7 +52,7 @@ DEVICE void find_cut(const Cluster* clusters, const int* list, float* costs_afte
     float weight = 0;
     const auto cost_with = [&](int place) INLINED {
         const Cluster cluster = clusters[list[place]];
-        return box = join(box, cluster.box), area_of(box) * (weight += cluster.weight);
+        return box = join(box, cluster.box), exposure_of(box) * (weight += cluster.weight);
     };
     for (int cut = end - 1; cut > first; --cut) costs_after[cut] = cost_with(cut);
     box = empty_aabb(), weight = 0;
