@@ -8,24 +8,21 @@
 #ifndef __CUDACC__
 
 // Gives the cost, in tests of a node.
-template <class Kind>
-DEVICE int test_packet(Kind, const World&, const Shapes& shapes, int leaf, RayBatch& rays, Packet packet) {
+template <class Kind> DEVICE int test_packet(Kind, const Shapes& shapes, int leaf, RayBatch& rays, Packet packet) {
     const int slot = first_in(leaf) - shapes.first;
     test_run<Kind, true>(shapes, slot, slot + count_in(leaf), rays, packet);
     return count_in(leaf);
 }
 
-// Ray i searches `prototypes[i]`, if that is of this kind. Rays that are coherent share one.
-template <class Kind>
-STEP void search_prototypes(const World& world, const Prototype* const* prototypes, RayBatch& __restrict__ rays) {
+// A packet is given up at an instance, as many of its rays would enter in vain.
+DEVICE int test_packet(Instance, const Shapes&, int, RayBatch&, Packet) { return PACKET_BUDGET; }
+
+// Ray i searches `prototypes[i]`, if that is of this kind.
+template <class Kind> STEP void search_prototypes(const Prototype* const* prototypes, RayBatch& __restrict__ rays) {
     const auto shapes_of = [&](int i) INLINED { return shapes_in(*prototypes[i]); };
     constexpr int KIND = IndexOf<Kind, Kinds>::VALUE;
     Traversal traversal;
-    if (rays.coherent && prototypes[0]->kind == KIND)
-        start_all(traversal, prototypes[0]->nodes, rays, true, [&](int leaf, Packet packet) INLINED {
-            return test_packet(Kind{}, world, shapes_of(0), leaf, rays, packet);
-        });
-    for (int first = 0; !rays.coherent && first < rays.size; first += LANES) {
+    for (int first = 0; first < rays.size; first += LANES) {
         u32 mask = first_lanes(rays.size - first);
         for (int i = first; PROTOTYPES != BIT<Kind> && i < min(first + LANES, rays.size); ++i)
             mask ^= (prototypes[i]->kind != KIND) << (i - first);
@@ -40,13 +37,13 @@ STEP void search_prototypes(const World& world, const Prototype* const* prototyp
 }
 
 // A ray that comes to an instance goes on as another, through the prototype's own tree.
-STEP void enter_instances(const World& world, RayBatch& rays, const Stops& stops, bool coherent) {
+STEP void enter_instances(const World& world, RayBatch& rays, const Stops& stops) {
     const Shapes& instances = shapes_of<Instance>(world);
     RayBatch inner;
     const Prototype* prototypes[WAVE];
     float stretches[WAVE];
     int slots[WAVE];
-    inner.reset(stops.size), inner.tie_band = rays.tie_band, inner.coherent = coherent;
+    inner.reset(stops.size), inner.tie_band = rays.tie_band;
     for (int at = 0; at < stops.size; ++at) {
         const auto [i, leaf] = stops[at];
         const int slot = slots[at] = original_of(instances, first_in(leaf) - instances.first);
@@ -57,20 +54,13 @@ STEP void enter_instances(const World& world, RayBatch& rays, const Stops& stops
         prototypes[at] = &prototype_of(world, slot);
     }
     for_each<PROTOTYPES>(Kinds{},
-                         [&](auto kind, int) INLINED { search_prototypes<decltype(kind)>(world, prototypes, inner); });
+                         [&](auto kind, int) INLINED { search_prototypes<decltype(kind)>(prototypes, inner); });
     for (int at : inner.with_hit()) {
         const int i = stops[at].ray;
         const auto outside = [&](float t) INLINED { return leave_instance(instances, slots[at], t, stretches[at]); };
         rays.offer(Instance{}, i, outside(inner.distances[at]), inner.primitives[at], slots[at]);
         if (has(COPLANAR)) rays.runners_up[i] = min(rays.runners_up[i], outside(inner.runners_up[at]));
     }
-}
-
-DEVICE int test_packet(Instance, const World& world, const Shapes&, int leaf, RayBatch& rays, Packet packet) {
-    Stops stops;
-    for (u64 left = packet.members; left; left &= left - 1) stops.add({packet.first + __builtin_ctzll(left), leaf});
-    enter_instances(world, rays, stops, true);
-    return 12;
 }
 
 DEVICE Ints are_in(const Shapes& shapes, Ints leaves) { return (Words)((~leaves >> 3) - shapes.first) < shapes.count; }
@@ -83,7 +73,7 @@ DEVICE void wait_for_instances(const World& world, RayBatch& rays, Traversal& tr
     if (JOINS_TREES) others.add_from(at_leaf, [&](Ints leaves) INLINED { return ~are_in(instances, leaves); });
     at_leaf.size = 0, at_leaf.add_from(others, all_lanes);
     if (waiting.size <= 8 * (traversal.at_node.size + at_leaf.size)) return;
-    enter_instances(world, rays, waiting, false);
+    enter_instances(world, rays, waiting);
     at_leaf.add_from(waiting, all_lanes), waiting.size = 0;
 }
 
@@ -106,7 +96,7 @@ STEP void search_tree(const World& __restrict__ world, RayBatch& __restrict__ ra
     start_all(traversal, world.nodes, rays, rays.coherent, [&](int leaf, Packet packet) INLINED {
         int cost = 0;
         with_kind_of<SURFACE_TREES>(world, first_in(leaf), [&](auto kind, const Shapes& shapes) INLINED {
-            cost = test_packet(kind, world, shapes, leaf, rays, packet);
+            cost = test_packet(kind, shapes, leaf, rays, packet);
         });
         return cost;
     });

@@ -40,16 +40,17 @@ struct Sweep {
     }
 };
 
-constexpr int PACKET_BUDGET = 400;  // node and primitive tests; about what its rays would cost one by one
+constexpr int PACKET_BUDGET = 160;  // node and primitive tests; about what its rays would cost one by one
 
-// `test_leaf(leaf, packet)` tests primitives against the rays, and gives its cost. Gives the rays whose search is not
-// complete: those that point elsewhere, or all of them if the packet proves too wide to pay.
+// `test_leaf(leaf, packet)` tests primitives against the rays, and gives its cost. Leaves those `searching` whose
+// search is not complete: the rays that point elsewhere, or all of them if the packet proves too wide. Gives whether it
+// paid.
 template <class Test>
-DEVICE Packet traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet searching, Test test_leaf) {
+DEVICE bool traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet& searching, Test test_leaf) {
     const Vec3 lead = rays.directions[searching.first + __builtin_ctzll(searching.members)];
     const Packet packet =
         searching.where([&](int at) INLINED { return magnitude(rays.directions.lanes(at) - lead) < 0.03f; });
-    if (__builtin_popcountll(packet.members) < PACKET / 4) return searching;
+    if (__builtin_popcountll(packet.members) < PACKET / 4) return true;
 
     const Range x = range_of(rays.origins.x, packet), y = range_of(rays.origins.y, packet),
                 z = range_of(rays.origins.z, packet);
@@ -63,7 +64,7 @@ DEVICE Packet traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet
     int top = 0;
     stack[top++] = {};
     Packet open = packet;
-    for (int work = 0, place = 0; work < PACKET_BUDGET;) {
+    for (int work = 0, place = 0;;) {
         for (int child = 0; place >= 0 && child < WIDTH; child += SPAN) {
             Floats enter = spread(0), exit = spread(limit);
             UNROLLED for (int axis = 0; axis < 3; ++axis)
@@ -72,21 +73,21 @@ DEVICE Packet traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet
             push(keys_of((enter <= exit) & (children != 0), enter, child), children, stack,
                  [&](int) INLINED -> int& { return top; });
         }
-        work += place >= 0 ? 1 : test_leaf(place, open);
+        if ((work += place >= 0 ? 1 : test_leaf(place, open)) > PACKET_BUDGET) break;
         if (place < 0) open = open.going_on(rays), limit = rays.reach(max(range_of(rays.distances, open).high, 0.f));
         while (stack[--top].enter > ordinal_of(limit));
         place = stack[top].child;
-        if (place == 0 || !open.members) return {searching.first, searching.members & ~packet.members};
+        if (place == 0 || !open.members) return searching.members &= ~packet.members, true;
     }
-    return searching.going_on(rays);
+    return searching = searching.going_on(rays), false;
 }
 
-// Sends the rays that are `coherent` as packets, and starts the others on their own way.
+// Sends the rays that are `coherent` as packets, for as long as those pay, and starts the others on their own way.
 template <class Test>
 DEVICE void start_all(Traversal& traversal, const Node* nodes, const RayBatch& rays, bool coherent, Test test_leaf) {
     for (int first = 0; first < rays.size; first += PACKET) {
         Packet packet = Packet::at(rays, first).going_on(rays);
-        if (coherent && packet.members) packet = traverse_as_packet(nodes, rays, packet, test_leaf);
+        if (coherent && packet.members) coherent = traverse_as_packet(nodes, rays, packet, test_leaf);
         packet.for_lanes([&](int at, u32 mask) INLINED { traversal.start(rays, at, mask, nodes); });
     }
 }

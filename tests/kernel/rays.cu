@@ -68,7 +68,7 @@ KERNEL cast_by_brute_force(Items items, UNIFORM World world, const Vec3* origins
         rays.reset(1), rays.put(0, ray), rays.put(0, Interval{0, 0, nearest});
         for (int slot = 0; slot < instances.count; ++slot) {
             const int leaf = leaf_of(instances.first + slot, 1);
-            enter_instances(world, rays, {1, {0}, {leaf}}, false);
+            enter_instances(world, rays, {1, {0}, {leaf}});
         }
         distances[item] = rays.distances[0];
 #endif
