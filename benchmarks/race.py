@@ -23,12 +23,14 @@ from gpurt.backends import open_device
 from gpurt.scene import Scene
 
 PEERS = {"cpu": ["mitsuba", "cycles", "ospray"], "cuda": ["mitsuba", "port"]}
-LEADERS = {name: ["mitsuba"] for name in scenes.SCENES} | {
-    "million-spheres": ["ospray"],
-    "mixed-sizes": ["ospray"],
+LEADERS = {
+    **{name: ["mitsuba"] for name in ("shiny-metal", "sunlit-model", "cornell-room", "knot-room")},
+    **{name: ["ospray"] for name in ("million-spheres", "glowing-particles", "mixed-sizes")},
+    **{name: ["mitsuba", "ospray"] for name in ("cover", "million-triangles", "hall", "forest", "textured-model")},
     "window-room": ["cycles"],
+    "fibers": ["mitsuba", "cycles", "ospray"],
 }
-"""On a CPU, the best peer of each scene, and any that comes within a fifth of it."""
+"""On a CPU, the best peer of each scene, and any that comes close to it."""
 FOR_MODELS = {"two_sided": True, "quick_build": False}
 """A model may show its back faces, and is usually small beside its picture."""
 HEADINGS = ["scene", "renderer", "seconds", "noise", "M paths/s", "differs by", "gpurt's efficiency over it"]
