@@ -78,8 +78,31 @@ KERNEL make_lights(Items items, int kind, const Row* rows, int count, const Row*
     }
 }
 
+// Where some power lies.
+struct Moments {
+    Vec3 center;
+    float variance;
+};
+
+DEVICE Moments moments_of(const Aabb& box) {
+    return {(box.low + box.high) * 0.5f, squared_length(box.high - box.low) / 12};
+}
+
+DEVICE Moments moments_of(const LightNode& node, float power) {
+    const auto center_of = [&](int slot) INLINED {
+        return vec(node.centers[0][slot], node.centers[1][slot], node.centers[2][slot]);
+    };
+    Moments all = {};
+    ROLLED for (int slot = 0; slot < WIDTH; ++slot)
+        all.center += center_of(slot) * (node.powers[slot] / power);
+    ROLLED for (int slot = 0; slot < WIDTH; ++slot)
+        all.variance +=
+            (node.variances[slot] + squared_length(center_of(slot) - all.center)) * (node.powers[slot] / power);
+    return all;
+}
+
 // Makes the light tree of a BVH, a level at a time from the bottom up: points each leaf at its light's own number, and
-// notes each child's power and parent. `powers` and `parents` hold the nodes and then the lights.
+// notes each child's power, its place and its parent. `powers` and `parents` hold the nodes and then the lights.
 KERNEL weigh_nodes(Items items, int first_node, int node_count, const int* order, const Node* nodes,
                    LightNode* light_nodes, float* powers, int* parents) {
     for (int item : items) {
@@ -90,8 +113,15 @@ KERNEL weigh_nodes(Items items, int first_node, int node_count, const int* order
             if (child < 0) child = leaf_of(order[first_in(child)], 1);
             const int entry = child < 0 ? node_count + first_in(child) : child;
             if (child) parents[entry] = WIDTH * index + slot;
-            set_child(light_nodes[index], slot, child_box(nodes[index], slot), child);
-            sum += light_nodes[index].powers[slot] = child ? powers[entry] : 0;
+            const Aabb box = child ? child_box(nodes[index], slot) : Aabb{};
+            const float power = child ? powers[entry] : 0;
+            const auto [center, variance] =
+                child > 0 && power > 0 ? moments_of(light_nodes[child], power) : moments_of(box);
+            LightNode& node = light_nodes[index];
+            node.centers[0][slot] = center.x, node.centers[1][slot] = center.y, node.centers[2][slot] = center.z;
+            node.radii[slot] = length(upper(box.high - center, center - box.low));
+            node.variances[slot] = variance, node.powers[slot] = power, node.children[slot] = child;
+            sum += power;
         }
         powers[index] = sum;
     }

@@ -26,8 +26,7 @@ struct alignas(32) HostNode {
 using Node = NODE;
 constexpr int WIDTH = sizeof(Node::children) / sizeof(int);
 
-// For any node with such `sides`.
-template <class Sided> DEVICE void set_child(Sided& node, int slot, const Aabb& box, int child) {
+DEVICE void set_child(Node& node, int slot, const Aabb& box, int child) {
     node.sides[0][0][slot] = box.low.x, node.sides[1][0][slot] = box.low.y, node.sides[2][0][slot] = box.low.z;
     node.sides[0][1][slot] = box.high.x, node.sides[1][1][slot] = box.high.y, node.sides[2][1][slot] = box.high.z;
     node.children[slot] = child;

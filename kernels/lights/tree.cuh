@@ -1,4 +1,4 @@
-// Chooses among many lights by what each is likely to contribute, walking down a tree of their boxes and powers
+// Chooses among many lights by what each is likely to contribute, walking down a tree of their places and powers
 // (Conty Estevez and Kulla 2018, "Importance Sampling of Many Lights with Adaptive Tree Splitting").
 #pragma once
 #include "../accel/node.cuh"
@@ -6,9 +6,11 @@
 #include "near.cuh"
 
 struct alignas(16) LightNode {
-    float sides[3][2][WIDTH];  // by axis, then low and high
-    int children[WIDTH];       // as in a BVH, but each leaf is one light
-    float powers[WIDTH];       // under each child
+    float powers[WIDTH];      // under each child
+    float centers[3][WIDTH];  // of that power, by axis
+    float variances[WIDTH];   // its mean squared distance from there
+    float radii[WIDTH];       // around there, that hold all of it
+    int children[WIDTH];      // as in a BVH, but each leaf is one light
 };
 
 struct LightTree {
@@ -28,22 +30,19 @@ struct Weights {
     float of[WIDTH], total;
 };
 
-// For each child: its power over its squared distance, times a bound on the cosine at the receiver.
+// For each child: its power over its squared distance, times the cosine at the receiver. That is 0 only if all of it
+// lies below the horizon.
 STEP Weights weigh_children(const LightNode& node, const Receiver& receiver) {
     const float all_around = squared_length(receiver.normal) > 0 ? 0 : 1e30f;
     Weights weights;
     UNROLLED for (int base = 0; base < WIDTH; base += SPAN) {
-        const auto corner = [&](int side) INLINED {
-            return vec(lanes_at(node.sides[0][side], base), lanes_at(node.sides[1][side], base),
-                       lanes_at(node.sides[2][side], base));
-        };
-        const Vec3s low = corner(0), reach = (corner(1) - low) * 0.5f;
-        const Vec3s to_center = low + reach - receiver.point;
-        const Floats squared = max(squared_length(to_center) + squared_length(reach) * 0.25f, spread(1e-24f));
-        const Floats highest = dot(to_center, receiver.normal) + dot(reach, absolute(receiver.normal)) + all_around;
-        const Floats cosine = min(max(highest, spread(0)) / square_root(squared), spread(1));
-        const Floats power = lanes_at(node.powers, base), weight = power * cosine / squared;
-        store_span(weights.of + base, power > 0 ? weight : spread(0));
+        const auto lanes = [&](const float* numbers) INLINED { return lanes_at(numbers, base); };
+        const Vec3s offset =
+            vec(lanes(node.centers[0]), lanes(node.centers[1]), lanes(node.centers[2])) - receiver.point;
+        const Floats nearness = inverse_sqrt(squared_length(offset) + 0.25f * lanes(node.variances) + 1e-24f);
+        const Floats middle = dot(offset, receiver.normal) + all_around;
+        const Floats height = max(max(middle, 0.2f * (middle + lanes(node.radii))), spread(0));
+        store_span(weights.of + base, lanes(node.powers) * min(height * nearness, spread(1)) * square(nearness));
     }
     weights.total = 0;
     UNROLLED for (int child = 0; child < WIDTH; ++child)
