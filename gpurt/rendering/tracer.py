@@ -1,6 +1,7 @@
 """Tracers hold a scene on a device. Pixels and a range of samples go in, and sums come out on a film."""
 
 import math
+import mmap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -27,7 +28,7 @@ from gpurt.scene.view import View
 
 FLOAT32_RUN = 256
 """The most samples that are summed in float32."""
-HOST_RUN = 1024
+HOST_RUN = sources.constant("QUEUE_SIZE")
 """The paths that a host thread takes at a time."""
 LAUNCH_STEPS = 2**16
 """The work in a launch, for each thread that a GPU runs at once: see `kernels/integrator/watchdog.cuh`."""
@@ -35,7 +36,7 @@ HOST_SECONDS = 0.25
 """After so long, the host's threads set their paths aside, and a launch ends."""
 SMALL_JOB_SECONDS = 10
 """A job with no longer a time limit is small: see `Tuning.small_job`."""
-_PARKING_WORDS = sources.constant("PARKING_WORDS")
+_PLACE_BYTES = 8 * sources.constant("PLACE_WORDS")
 
 
 class Tracer(ABC):
@@ -218,14 +219,14 @@ class KernelTracer(Tracer):
         while True:
             launch(watchdog=watchdog)
             if not self.device.read("LaunchTally", tally)["suspended"][0]:
-                self._idle_watchdogs[places] = watchdog, tally  # only now is its parking empty
+                self._idle_watchdogs[places] = watchdog, tally  # only now are all its places free
                 return
             yield
 
     def _host_watchdog(self, places: int) -> tuple[Any, Array]:
-        tally, parking = self.device.empty("LaunchTally", 1), np.empty((places, _PARKING_WORDS), np.uint64)
-        parking[:, 0] = 0
-        return self.device.abi.record("Watchdog", tally=tally, parking=parking, parking_places=places), tally
+        zeros = mmap.mmap(-1, places * _PLACE_BYTES, mmap.MAP_PRIVATE)  # of which only the pages in use take memory
+        fields = {"tally": self.device.empty("LaunchTally", 1), "places": np.frombuffer(zeros, np.uint64)}
+        return self.device.abi.record("Watchdog", **fields, place_count=places), fields["tally"]
 
 
 def _bare_world(device: Device, scene: Scene, found: list[Part], space: Space, cache: PackCache) -> World | None:

@@ -43,7 +43,7 @@ STEP void enter_instances(const World& world, RayBatch& rays, const Stops& stops
     const Prototype* prototypes[WAVE];
     float stretches[WAVE];
     int slots[WAVE];
-    inner.reset(stops.size), inner.tie_band = rays.tie_band;
+    inner.reset(stops.size, rays.stacks + rays.size * STACK_ROOM), inner.tie_band = rays.tie_band;
     for (int at = 0; at < stops.size; ++at) {
         const auto [i, leaf] = stops[at];
         const int slot = slots[at] = original_of(instances, first_in(leaf) - instances.first);
@@ -141,7 +141,7 @@ STEP void intersect(const World& world, RayBatch& rays) {
 // Searches again for some of the rays, over the intervals that they have now.
 STEP void intersect_again(const World& world, RayBatch& rays, const Set& set) {
     RayBatch few;
-    few.reset(set.size), few.coherent = rays.coherent;
+    few.reset(set.size, rays.stacks), few.coherent = rays.coherent;
     for (int at = 0; at < set.size; ++at)
         few.put(at, rays.ray(set.members[at])), few.put(at, rays.interval(set.members[at]));
     intersect(world, few);
@@ -192,7 +192,8 @@ template <bool, class Mask>
 DEVICE Hit intersect_any(Mask lane, const World& world, const Ray& ray, Interval interval, int&) {
     if (!lane.is_set) return {interval.tmax, NOTHING, NOTHING, 0};
     RayBatch rays;
-    rays.reset(1), rays.put(0, ray), rays.put(0, interval);
+    Entry stacks[STACKS_PER_RAY];
+    rays.reset(1, stacks), rays.put(0, ray), rays.put(0, interval);
     intersect(world, rays);
     return rays.hit(0);
 }
@@ -200,7 +201,8 @@ DEVICE Hit intersect_any(Mask lane, const World& world, const Ray& ray, Interval
 template <class Visit>
 DEVICE void for_each_volume(const World& world, const Ray& ray, const float& tmax, int&, Visit visit) {
     RayBatch rays;
-    rays.reset(1), rays.put(0, ray), rays.distances[0] = tmax;
+    Entry stacks[STACKS_PER_RAY];
+    rays.reset(1, stacks), rays.put(0, ray), rays.distances[0] = tmax;
     for_each_volume(world, rays, false, [&](int, int slot, Span<float> span) INLINED {
         span.exit = min(span.exit, tmax);
         if (span.enter < span.exit) visit(slot, span);

@@ -161,7 +161,7 @@ STEP void cast_shadow_rays(const World& given, const View& given_view, const Wav
     RayBatch& rays = shadows.rays;
     const int count = wave.rays.size;
     Column<int> is_cast;
-    rays.reset(count);
+    rays.reset(count, wave.rays.stacks);
     interactions.for_each(count, [&](long i, const Interaction& at) INLINED {
         ShadowState state = {};
         const ShadowRay shadow = shadow_ray(world, view, wave.paths[i], wave.samples[i], wave.rays.ray(i),

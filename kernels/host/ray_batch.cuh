@@ -1,8 +1,7 @@
 // A wave's rays in search of their nearest hits. They are stored by coordinate, to be read one ray at a time or a
 // lane's worth at once.
 #pragma once
-#include "wave.cuh"
-#include "../scene/world.cuh"
+#include "stack.cuh"
 
 #ifndef __CUDACC__
 
@@ -15,6 +14,7 @@ struct alignas(4 * LANES) RayBatch {
     Column<float> tmins;                // hits up to here are passed over, as the ray has gone through them
     Column<float> blocked;              // any hit before this ends the search, as it does for a shadow ray
     Column<float> runners_up, margins;  // see accel/coplanar.cuh
+    Entry* stacks;                      // room for STACKS_PER_RAY each
     int size = 0;
     float tie_band = 0;
     bool coherent = false;  // neighbours may well run side by side
@@ -52,8 +52,8 @@ struct alignas(4 * LANES) RayBatch {
     DEVICE Interval interval(long i) const { return {HAS_TMIN ? tmins[i] : 0, blocked[i], distances[i]}; }
 
     // Makes it so many rays, with searches that have no bounds.
-    DEVICE void reset(int count) {
-        size = count;
+    DEVICE void reset(int count, Entry* room) {
+        size = count, stacks = room;
         for (int first = 0; first < count; first += LANES) {
             store(distances + first, spread(FAR)), store(primitives + first, spread_int(NOTHING));
             store(blocked + first, Floats{});

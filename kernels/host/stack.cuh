@@ -13,6 +13,7 @@ struct alignas(8) Entry {
 
 // In an odd number of cache lines, so that the bottoms of a wave's stacks do not evict each other.
 constexpr int STACK_ROOM = (STACK_SIZE + 2 * WIDTH) / 8 * 8 | 8;
+constexpr int STACKS_PER_RAY = STACK_ROOM * (1 + HAS_INSTANCES);  // one more within an instance
 
 // A child's key orders it by the distance to its box, and ends in its place in the node. That of a miss is -1.
 DEVICE Ints keys_of(Ints met, Floats enter, int first_child) {

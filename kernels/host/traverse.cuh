@@ -1,7 +1,6 @@
 // Walks a wave of rays through a BVH, nearer boxes first. In each round, every ray opens one node or tests one leaf.
 #pragma once
 #include "ray_batch.cuh"
-#include "stack.cuh"
 
 #ifndef __CUDACC__
 
@@ -86,7 +85,6 @@ struct Traversal {
     WalkerOf<float> walkers[WAVE];
     Column<int> tops;  // of each ray's stack
     Stops at_node, at_leaf;
-    Entry stacks[WAVE * STACK_ROOM];
 
     // Sends off the rays in a mask, unless they miss all children of a `root` that they share. Many do.
     DEVICE void start(const RayBatch& rays, int first, u32 mask, const Node* root = nullptr) {
@@ -130,7 +128,7 @@ struct Traversal {
             for (int at = 0, each = 0; at < at_node.size; at += SPANS) {
                 const Team team(at_node, at);
                 push(keys[each++], team.load<Ints>([&](Stop stop) INLINED { return node_of(stop)->children + child; }),
-                     stacks, [&](int span) INLINED -> int& { return tops[team.members[span].ray]; });
+                     rays.stacks, [&](int span) INLINED -> int& { return tops[team.members[span].ray]; });
             }
         }
     }
@@ -141,7 +139,7 @@ struct Traversal {
         const long count = from.size, start = next.size;
         for (long at = 0; at < count; ++at) {
             const long i = next.rays[start + at] = from.rays[at];
-            const Entry& entry = stacks[--tops[i]];
+            const Entry& entry = rays.stacks[--tops[i]];
             const int child = entry.child,
                       place = entry.enter > ordinal_of(rays.reach(rays.distances[i])) ? BEYOND : child;
             next.places[start + at] = MAY_BE_BLOCKED ? place & -(rays.distances[i] >= rays.blocked[i]) : place;
@@ -167,7 +165,7 @@ struct Traversal {
     // those `at_leaf`. It may also take some out of that list, to put them back in a later round.
     template <class NodesOf, class Fetch, class Test>
     DEVICE void run(NodesOf nodes_of, const RayBatch& rays, Fetch fetch_leaf, Test test_leaves) {
-        for (int at = 0; at < at_node.size; ++at) stacks[at_node.rays[at] * STACK_ROOM] = {};
+        for (int at = 0; at < at_node.size; ++at) rays.stacks[at_node.rays[at] * STACK_ROOM] = {};
         for (;; move_on(rays)) {
             for (int at = 0; at < at_node.size; ++at)
                 prefetch_bytes<sizeof(Node)>(nodes_of(at_node.rays[at]) + at_node.places[at]);

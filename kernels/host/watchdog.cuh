@@ -3,7 +3,7 @@
 #pragma once
 #include "../integrator/watchdog.cuh"
 
-constexpr int PARKING_WORDS = 65536;
+constexpr int PLACE_WORDS = 655360;
 
 #ifndef __CUDACC__
 #include <time.h>
@@ -14,37 +14,41 @@ DEVICE double seconds_now() {
     return now.tv_sec + 1e-9 * now.tv_nsec;
 }
 
-// Each place is a word for its state, which starts as FREE, and then room for a run. No thread starts a run while one
-// is parked, so there are never more runs than threads.
-template <class Run> struct Parking {
+// Where a thread keeps its run, which is too large for its stack. Each of the watchdog's places is a word for its
+// state, which starts as FREE, and then room for a run. No thread starts a run while one is parked, so there are never
+// more runs than threads.
+template <class Run> struct Place {
     const Watchdog& watchdog;
+    u64* word = nullptr;
 
     enum State { FREE, BUSY, PARKED };
-    static_assert(sizeof(Run) < (PARKING_WORDS - 1) * sizeof(u64), "raise PARKING_WORDS");
+    static_assert(sizeof(Run) + alignof(Run) <= PLACE_WORDS * sizeof(u64), "raise PLACE_WORDS");
 
-    DEVICE u64* claim(u64 state) const {
-        for (int place = 0; place < watchdog.parking_places; ++place) {
-            u64 *word = watchdog.parking + place * PARKING_WORDS, expected = state;
-            if (__atomic_compare_exchange_n(word, &expected, BUSY, 0, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) return word;
+    DEVICE Run& run() const { return *reinterpret_cast<Run*>((u64(word) + alignof(Run)) & -alignof(Run)); }
+
+    DEVICE bool claim(State state) {
+        for (int place = 0; place < watchdog.place_count; ++place) {
+            u64 expected = state;
+            word = watchdog.places + u64(place) * PLACE_WORDS;
+            if (__atomic_load_n(word, __ATOMIC_RELAXED) == state &&
+                __atomic_compare_exchange_n(word, &expected, BUSY, 0, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+                return true;
         }
-        return nullptr;
+        return false;
     }
 
-    DEVICE void park(const Run& run) const {
-        u64* word = nullptr;
-        while (!word) word = claim(FREE);
-        __builtin_memcpy(word + 1, &run, sizeof run);
-        atomic_add(&watchdog.tally->suspended, 1);
-        __atomic_store_n(word, PARKED, __ATOMIC_RELEASE);
+    // One with a parked run if there is any, which it says, and else a free one.
+    DEVICE bool take() {
+        int* const parked = &watchdog.tally->suspended;
+        for (;;) {
+            if (__atomic_load_n(parked, __ATOMIC_RELAXED) && claim(PARKED)) return atomic_add(parked, -1), true;
+            if (claim(FREE)) return false;
+        }
     }
 
-    DEVICE bool resume(Run& run) const {
-        u64* word = __atomic_load_n(&watchdog.tally->suspended, __ATOMIC_RELAXED) ? claim(PARKED) : nullptr;
-        if (!word) return false;
-        __builtin_memcpy(&run, word + 1, sizeof run);
-        atomic_add(&watchdog.tally->suspended, -1);
-        __atomic_store_n(word, FREE, __ATOMIC_RELEASE);
-        return true;
+    DEVICE void leave(State state) const {
+        if (state == PARKED) atomic_add(&watchdog.tally->suspended, 1);
+        __atomic_store_n(word, state, __ATOMIC_RELEASE);
     }
 };
 

@@ -8,7 +8,7 @@
 
 #ifndef __CUDACC__
 
-constexpr int WAVE = 256;
+constexpr int WAVE = 512;
 
 // One number for each of a wave's paths. The spare lanes take what a vector spills over the end.
 template <class T> using Column = T[WAVE + LANES];

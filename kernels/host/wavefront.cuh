@@ -8,7 +8,7 @@
 
 #ifndef __CUDACC__
 
-constexpr int QUEUE_SIZE = 1024;
+constexpr int QUEUE_SIZE = 4096;
 
 // Paths that take each step together. They are all equally long.
 struct Wave {
@@ -33,7 +33,7 @@ struct Wave {
 // After each bounce, the surviving paths are compacted, so that the waves stay full.
 struct PathQueue {
     Wave waves[QUEUE_SIZE / WAVE];
-    u32 size = 0;
+    u32 size;
 
     DEVICE void push(const Wave& wave, const int* survives) {
         for (int first = 0; first < wave.rays.size; first += LANES)
@@ -137,6 +137,28 @@ template <class Sums> struct Run {
     int depth;  // of the paths in the queue
     PathQueue queue;
     Sums sums[QUEUE_SIZE];
+    Entry stacks[WAVE * STACKS_PER_RAY];
+
+    // Takes its paths on until they are done, or the time is up. Gives whether they are done.
+    template <class Integrator> DEVICE bool go_on(const Integrator& integrator, const Tasks& tasks, double deadline) {
+        while (queue.size > 0 || !source.is_empty()) {
+            if (queue.size == 0) {
+                while (queue.size < QUEUE_SIZE && !source.is_empty())
+                    start_wave<Integrator::CENTERED>(integrator.view, tasks, source, queue);
+                depth = 1;
+            }
+            const int size = queue.size;
+            queue.size = 0;
+            for (int first = 0; first < size; first += WAVE) {
+                Wave& wave = queue.waves[first / WAVE];
+                wave.depth = depth, wave.rays.reset(min(WAVE, size - first), stacks);
+                extend(integrator, wave, queue, sums);
+            }
+            ++depth;
+            if ((size > PACKET || depth % 16 == 2) && seconds_now() > deadline) return false;
+        }
+        return true;
+    }
 };
 
 template <class Integrator>
@@ -144,34 +166,18 @@ DEVICE void trace_tasks(const Integrator& integrator, Items items, const Tasks& 
     const View& view = integrator.view;
     const double deadline = seconds_now() + watchdog.seconds;
     const int length = min(items.grain, QUEUE_SIZE);
-    Run<typename Integrator::Sums> run;
-    const Parking<decltype(run)> parking = {watchdog};
-    auto& [source, depth, queue, sums] = run;
-    for (;;) {
-        if (!parking.resume(run)) {
+    for (Place<Run<typename Integrator::Sums>> place = {watchdog};; place.leave(place.FREE)) {
+        const bool is_resumed = place.take();
+        auto& run = place.run();
+        if (!is_resumed) {
             const int first = atomic_add(&watchdog.tally->next_item, length);
-            if (first >= items.count) return;
-            source = {first, min(length, items.count - first), 0, tasks.at(view, first)};
-            for (int i = 0; i < source.count; ++i) sums[i] = {};
+            if (first >= items.count) return place.leave(place.FREE);
+            run.source = {first, min(length, items.count - first), 0, tasks.at(view, first)}, run.queue.size = 0;
+            for (int i = 0; i < run.source.count; ++i) run.sums[i] = {};
         }
-        while (queue.size > 0 || !source.is_empty()) {
-            if (queue.size == 0) {
-                while (queue.size < QUEUE_SIZE && !source.is_empty())
-                    start_wave<Integrator::CENTERED>(view, tasks, source, queue);
-                depth = 1;
-            }
-            const int size = queue.size;
-            queue.size = 0;
-            for (int first = 0; first < size; first += WAVE) {
-                Wave& wave = queue.waves[first / WAVE];
-                wave.depth = depth, wave.rays.reset(min(WAVE, size - first));
-                extend(integrator, wave, queue, sums);
-            }
-            ++depth;
-            if ((size > PACKET || depth % 16 == 2) && seconds_now() > deadline) return parking.park(run);
-        }
-        for (int i = 0; i < source.count; ++i)
-            integrator.store(source.first_item + i, tasks.at(view, source.first_item + i), sums[i]);
+        if (!run.go_on(integrator, tasks, deadline)) return place.leave(place.PARKED);
+        for (int i = 0, item = run.source.first_item; i < run.source.count; ++i, ++item)
+            integrator.store(item, tasks.at(view, item), run.sums[i]);
     }
 }
 

@@ -32,8 +32,8 @@ struct Watchdog {
     Suspended* suspended;      // has room for all of them
     LaunchTally* tally;
     float seconds;  // on the host, for this launch
-    u64* parking;   // and a `ParkedRun` for each thread
-    int parking_places;
+    u64* places;    // and a `Place` for each thread
+    int place_count;
 
     DEVICE int item_of(int thread) const { return resumed ? resumed[thread].item : thread; }
 

@@ -16,7 +16,8 @@ KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Ve
         const int first = item * WAVE;
         if (first >= items.count) continue;
         RayBatch rays;
-        rays.reset(min(WAVE, items.count - first));
+        static thread_local Entry stacks[WAVE * STACKS_PER_RAY];
+        rays.reset(min(WAVE, items.count - first), stacks);
         for (int i = 0; i < rays.size; ++i) {
             rays.put(i, Ray{origins[first + i], directions[first + i], times[first + i], NOTHING, NOTHING});
             rays.put(i, Interval{0, blocked, FAR});
@@ -65,7 +66,8 @@ KERNEL cast_by_brute_force(Items items, UNIFORM World world, const Vec3* origins
         }
 #else
         RayBatch rays;
-        rays.reset(1), rays.put(0, ray), rays.put(0, Interval{0, 0, nearest});
+        Entry stacks[STACKS_PER_RAY];
+        rays.reset(1, stacks), rays.put(0, ray), rays.put(0, Interval{0, 0, nearest});
         for (int slot = 0; slot < instances.count; ++slot) {
             const int leaf = leaf_of(instances.first + slot, 1);
             enter_instances(world, rays, {1, {0}, {leaf}});

@@ -9,7 +9,7 @@ from kernel import menagerie
 
 
 @pytest.mark.parametrize("make", [menagerie.lights, menagerie.meshes, menagerie.shadowed])
-@pytest.mark.parametrize("samples", [8, 300])
+@pytest.mark.parametrize("samples", [32, 300])
 def test_parked_paths_give_the_same_picture(make, samples, monkeypatch):
     renderer, calls = gpurt.Renderer(make(np.asarray), "cpu"), []
     whole = renderer.render(samples=samples, aov=["albedo"])
