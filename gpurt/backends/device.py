@@ -40,6 +40,8 @@ class Tuning:
     """Paths to trace before there need be a picture."""
     small_job: int = 0
     """Up to so many paths, a general build costs less time than it would take to compile the scene's own."""
+    quad_list_factor: int = 1
+    """Quads are often walls, of which a tree spares a ray few, so their lists may be so many times as long."""
     resident_threads: int = 0
     """About how many a GPU runs at once. 0 for the host, which goes by the clock and reads results for free."""
 

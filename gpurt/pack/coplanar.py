@@ -8,7 +8,7 @@ import numpy as np
 
 from gpurt.backends import sources
 from gpurt.backends.device import Device
-from gpurt.pack.rows import kind_of, plane_rows, quad_rows
+from gpurt.pack.rows import kind_of, plane_rows, quad_edges
 from gpurt.pack.shapes import Shapes
 from gpurt.pack.space import Space
 from gpurt.scene.model import Model
@@ -133,7 +133,7 @@ def _planes_of(space: Space, parts: Sequence[Part], looks: Sequence[int]) -> tup
         if name == "plane":
             planes.append(plane_rows(space, [parts[index] for index in chosen])[:, 0])
         else:
-            corners, u, v = quad_rows(space, [parts[index] for index in chosen])[..., :3].transpose(1, 0, 2)
+            corners, u, v = quad_edges(space, [parts[index] for index in chosen]).transpose(1, 0, 2)
             normals = np.cross(u, v)
             normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
             planes.append(np.column_stack([normals, -(normals * corners).sum(axis=1)]))

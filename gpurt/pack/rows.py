@@ -92,11 +92,26 @@ def _single_spheres(space: Space, parts: list[Part]) -> np.ndarray:
     return ((rows - (*space.origin, 0)) * space.scale)[:, None]
 
 
-def quad_rows(space: Space, parts: list[Part]) -> np.ndarray:
+def quad_edges(space: Space, parts: list[Part]) -> np.ndarray:
+    """N x 3 x 3: a corner, and the two edges that leave it."""
     shapes = [box_sides(p.shape) if p.shape.type == "box" else [(p.shape.corner, p.shape.u, p.shape.v)] for p in parts]
     rows = np.ones((len(parts), len(shapes[0]), 3, 4)) * [[1], [0], [0]]  # homogeneous: a point and two vectors
     rows[..., :3] = shapes
-    return (rows @ np.array([space.after(part.matrix).T for part in parts])[:, None]).reshape(-1, 3, 4)
+    return (rows @ np.array([space.after(part.matrix).T for part in parts])[:, None]).reshape(-1, 3, 4)[..., :3]
+
+
+def _quads(space: Space, parts: list[Part]) -> np.ndarray:
+    corner, u, v = quad_edges(space, parts).transpose(1, 0, 2)
+    area = np.linalg.norm(across := np.cross(u, v), axis=1, keepdims=True)
+    area[area < 1e-36] = np.inf  # no ray meets a quad whose normal is zero
+    normal = across / area
+    gradients = np.stack([np.cross(v, normal) / area, np.cross(normal, u) / area], axis=1)
+    nearest = (gradients @ -corner[..., None]).clip(0, 1)
+    anchor = (corner + u * nearest[:, 0] + v * nearest[:, 1]).astype(np.float32)
+    rows = np.zeros((len(corner), 7, 4))
+    rows[..., :3] = np.stack([corner, u, v, anchor, gradients[:, 0], gradients[:, 1], normal], axis=1)
+    rows[:, 4:6, 3:] = gradients @ (anchor - corner)[..., None] - 0.5
+    return rows
 
 
 def plane_rows(space: Space, parts: list[Part]) -> np.ndarray:
@@ -145,8 +160,8 @@ PACKINGS = {
     "giant": on_host("Giant", giant_equations),
     "spheres": from_arrays("Sphere", "centers", "radii"),
     "cylinders": from_arrays("Cylinder", "starts", "ends", "radii"),
-    "quad": on_host("Quad", quad_rows),
-    "box": on_host("Quad", quad_rows),
+    "quad": on_host("Quad", _quads),
+    "box": on_host("Quad", _quads),
     "plane": on_host("Plane", plane_rows),
     "mesh": Packing(KINDS["Triangle"], _meshes),
     "volume": on_host("Volume", _volumes),

@@ -57,7 +57,8 @@ def pack_shapes(
     parts, moves, tree, order = numbering(device, counts), None, None, None
     if any(motion is not None for motion in motions):
         moves = device.upload([(0, 0, 0, 0) if motion is None else (*motion, 0) for motion in motions], np.float32)
-    if shared or kind == INSTANCE or (kind.bounded and len(rows) > device.tuning.list_size):
+    list_size = device.tuning.list_size * (device.tuning.quad_list_factor if kind.name == "Quad" else 1)
+    if shared or kind == INSTANCE or (kind.bounded and len(rows) > list_size):
         # Of coplanar twins from two parts, the materials decide which is seen. Volumes' rows all differ.
         contents = Contents(rows, parts if kind.biased else device.abi.record("Parts", count=1))
         primitives = device.abi.record("Primitives", kind=kind.number, rows=rows, parts=parts, motions=moves)

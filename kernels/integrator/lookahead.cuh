@@ -13,11 +13,7 @@ struct Lookahead {
 
     DEVICE bool has_room(const Task& task) const { return end < min(task.sample + MOST, task.end); }
 
-    // Whether to trace another round: some lane has run out, or nearly all have room.
-    DEVICE bool is_due(const Task& task, bool may_fill) const {
-        const WarpMask roomy(has_room(task) && may_fill);
-        return WarpMask(end == task.sample && end < task.end).any() | (roomy.count() >= 28);
-    }
+    DEVICE bool has_run_out(const Task& task) const { return end == task.sample && end < task.end; }
 
     DEVICE void push(const Hit& hit) {
         word(end, 0) = bits_of(hit.distance), word(end, 1) = hit.primitive;

@@ -21,6 +21,19 @@ template <bool CENTERED> DEVICE void start_path(const View& view, const Task& ta
     path.ray.skipped = path.ray.skipped_instance = NOTHING;
 }
 
+// Traces a round of camera rays, and more while most lanes have room for their hits.
+template <class Integrator>
+DEVICE void look_ahead(const Integrator& integrator, const Task& task, Lookahead& ahead, int& steps, int most_steps) {
+    WarpMask lanes(ahead.has_room(task));
+    do {
+        Path path = {};
+        start_path<Integrator::CENTERED>(integrator.view, task, ahead.end, path);
+        const Hit hit = integrator.find_hit(lanes, path, steps);
+        if (lanes.is_set) ahead.push(hit);
+        lanes = WarpMask(ahead.has_room(task) && steps <= most_steps);
+    } while (lanes.count() >= WarpMask::SIZE * 3 / 4);
+}
+
 template <class Integrator>
 DEVICE void trace_tasks(const Integrator& integrator, Items items, const Tasks& tasks, const Watchdog& watchdog) {
     const int thread = min(*items.begin(), items.count - 1), item = watchdog.item_of(thread);
@@ -36,13 +49,7 @@ DEVICE void trace_tasks(const Integrator& integrator, Items items, const Tasks& 
     // One loop serves samples and bounces. A thread whose path ends starts its next at once, and does not wait for the
     // longest path in its warp.
     while (WarpMask(path.depth > 0 || task.sample < task.end).any() & !WarpMask(steps > watchdog.most_steps).any()) {
-        while (ahead.is_due(task, steps <= watchdog.most_steps)) {
-            Path first = {};
-            start_path<Integrator::CENTERED>(integrator.view, task, ahead.end, first);
-            const WarpMask lanes(ahead.has_room(task));
-            const Hit hit = integrator.find_hit(lanes, first, steps);
-            if (lanes.is_set) ahead.push(hit);
-        }
+        if (WarpMask(ahead.has_run_out(task)).any()) look_ahead(integrator, task, ahead, steps, watchdog.most_steps);
 
         // A path that is still at depth 1 is a camera ray that has met nothing.
         Hit hit = {FAR, NOTHING, NOTHING, 0};
