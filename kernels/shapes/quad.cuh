@@ -1,5 +1,6 @@
-// Seven rows. First a corner, and the two edges that leave it. Then, for quick tests: an anchor, which is a point of the
-// quad near the world's origin; u - 1/2 and v - 1/2, each as a linear function of the offset from there; and the normal.
+// Seven rows. First a corner, and the two edges that leave it. Then, for quick tests: an anchor, which is a point of
+// the quad near the world's origin; u - 1/2 and v - 1/2, each as a linear function of the offset from there; and the
+// normal.
 #pragma once
 #include "shape.cuh"
 
@@ -13,12 +14,12 @@ struct Quad : Shape {
     };
 
     // Where a ray meets the plane.
-    template <class T>
-    static DEVICE Crossing<T> cross_at(const RowOf<T>* rows, Vector<T> origin, Vector<T> direction) {
+    template <class T> static DEVICE Crossing<T> cross_at(const RowOf<T>* rows, Vector<T> origin, Vector<T> direction) {
         const Vector<T> start = origin - xyz(rows[3]);
         const T t = dot(xyz(rows[6]), start) * (1 / dot(xyz(rows[6]), direction * -1.f));
         const Vector<T> point = start + direction * t;
-        const auto along = [&](const RowOf<T>& f) INLINED { return point.x * f.x + (point.y * f.y + (point.z * f.z + f.w)); };
+        const auto along = [&](const RowOf<T>& f)
+                               INLINED { return point.x * f.x + (point.y * f.y + (point.z * f.z + f.w)); };
         return {t, along(rows[4]), along(rows[5])};
     }
 
