@@ -31,6 +31,9 @@ struct alignas(4 * LANES) Draws {
     }
 
     DEVICE Row operator[](long i) const { return {x[i], y[i], z[i], w[i]}; }
+    DEVICE RowOf<Floats> lanes(int first) const {
+        return {load<Floats>(x + first), load<Floats>(y + first), load<Floats>(z + first), load<Floats>(w + first)};
+    }
 };
 
 DEVICE Ints lanes_of(const int* flags, int first) { return load<Ints>(flags + first) != 0; }
@@ -123,23 +126,27 @@ STEP void shade_wave(const World& __restrict__ world, Wave& __restrict__ wave, I
 }
 
 // The pdf of a path that samples no light is 0.
-STEP void sample_lights(const World& __restrict__ world, const Wave& __restrict__ wave,
+STEP void sample_lights(const World& given, const Wave& __restrict__ wave,
                         const Interactions& __restrict__ interactions, Columns<LightSample>& __restrict__ samples) {
+    const World world = given;
     const int count = wave.rays.size, depth = wave.depth;
     const Draws random(wave, light_draw(depth));
-    for (long i = 0; i < count; ++i)
-        interactions.with(i, [&](const Interaction& at) INLINED {
-            if (!samples_light(wave.paths[i], at.shading)) return samples.put(i, {});
-            samples.put(i, begin_light_sample(world, receiver_at(at), wave.rays.ray(i).time, random[i],
-                                              wave.sampler(i).stream(light_tree_draw(depth))));
-        });
-    if (!has_far_lights()) return;
+    Column<float> pdfs;
+    interactions.for_each(count, [&](long i, const Interaction& at) INLINED {
+        LightSample sample = {};
+        if (samples_light(wave.paths[i], at.shading))
+            sample = begin_light_sample(world, receiver_at(at), wave.rays.ray(i).time, random[i],
+                                        wave.sampler(i).stream(light_tree_draw(depth)));
+        samples.put(i, sample), pdfs[i] = sample.towards.pdf;
+    });
+    if (!has_far_lights() || world.sky.irradiance == 0) return;
     Vec3Column directions;
-    vectorized(count, [&](long i) INLINED { directions.put(i, samples[i].towards.direction); });
+    for (int first = 0; first < count; first += LANES)
+        directions.put(first, towards_sky(world.sky, load<Floats>(pdfs + first), random.lanes(first)));
     const SkyColumns sky(world.sky, directions, count);
     vectorized(count, [&](long i) INLINED {
         LightSample sample = samples[i];
-        if (sample.is_of_sky()) sample.complete(sky[i]);
+        if (sample.is_of_sky()) sample.complete(directions[i], sky[i]);
         samples.put(i, sample);
     });
 }

@@ -55,18 +55,16 @@ struct LightSample {
     int is_delta, is_small;
 
     DEVICE bool is_of_sky() const { return has_far_lights() && towards.nearest == FAR; }
-    DEVICE void complete(const SkyEval<float>& sky) {
-        towards.pdf *= sky.pdf, radiance = sky.radiance, is_small = is_small_light(sky);
+    DEVICE void complete(Vec3 direction, const SkyEval<float>& sky) {
+        towards.direction = direction, towards.pdf *= sky.pdf, radiance = sky.radiance, is_small = is_small_light(sky);
     }
 };
 
-// A sample of the sky is left to `complete`, so that the host can evaluate many at once.
+// A sample of the sky is left to `complete`, so that the host can make many at once.
 DEVICE LightSample begin_light_sample(const World& world, const Receiver& receiver, float time, Row random,
                                       u32 stream) {
     const float of_sky = sky_probability(world, receiver);
-    if (random.z < of_sky)
-        return {{sample_sky(world.sky, min(random.z / of_sky, BELOW_ONE), random.x, random.y), of_sky, FAR, FAR},
-                NOTHING};
+    if (random.z < of_sky) return {{{}, of_sky, FAR, FAR}, NOTHING};
     if (!has(NEAR_LIGHTS) || world.near.count == 0) return {};
     float pmf = 1 - of_sky;
     const int index = choose_light(world.near, receiver, min((random.z - of_sky) / pmf, BELOW_ONE), stream, pmf);
@@ -78,8 +76,14 @@ DEVICE LightSample begin_light_sample(const World& world, const Receiver& receiv
     return {towards, index, grey(1), false, light.is_small != 0};
 }
 
+// For a sample that chose the sky with this probability. `random` is what chose it.
+template <class T> DEVICE Vector<T> towards_sky(const Sky& sky, T probability, const RowOf<T>& random) {
+    return sample_sky(sky, min(random.z / probability, splat<T>(BELOW_ONE)), random.x, random.y);
+}
+
 DEVICE LightSample sample_light(const World& world, const Receiver& receiver, float time, Row random, u32 stream) {
     LightSample sample = begin_light_sample(world, receiver, time, random, stream);
-    if (sample.is_of_sky()) sample.complete(eval_sky(world.sky, sample.towards.direction));
-    return sample;
+    if (!sample.is_of_sky()) return sample;
+    const Vec3 direction = towards_sky(world.sky, sample.towards.pdf, random);
+    return sample.complete(direction, eval_sky(world.sky, direction)), sample;
 }

@@ -71,30 +71,49 @@ template <class T> DEVICE SkyEval<T> eval_sky(const Sky& sky, Vector<T> directio
 }
 
 // Draws from the `table`-th table, and stretches what is left of the random number back to [0, 1).
-DEVICE int sample_cdf(const Cdf& cdf, int table, int count, float& random) {
-    const float* sums = cdf.sums + table * (count + 1);
-    const int* guides = cdf.guides + table * (count + 1) + min(int(random * count), count - 1);
-    int at = guides[0];
-    for (int left = guides[1] - at + 1; left > 1; left -= left / 2) at += left / 2 & -(sums[at + left / 2] <= random);
-    random = clamp((random - sums[at]) / (sums[at + 1] - sums[at]), 0, BELOW_ONE);
-    return at;
+template <class T, class Int> DEVICE Int sample_cdf(const Cdf& cdf, Int table, int count, T& random) {
+    const Int start = table * (count + 1), guide = start + min(to_int(random * float(count)), count - 1 + Int{});
+    Int at = start + gather(cdf.guides, guide);
+    for (Int left = start + gather(cdf.guides + 1, guide) - at + 1; mask_of(left > 1); left -= left >> 1)
+        at = gather(cdf.sums, at + (left >> 1)) <= random ? at + (left >> 1) : at;
+    const T below = gather(cdf.sums, at);
+    random = min(max((random - below) / (gather(cdf.sums + 1, at) - below), T{}), splat<T>(BELOW_ONE));
+    return at - start;
 }
 
 // From -1 to 1, most often near 0. Spread so around a texel's centre, samples follow the bilinear filter exactly.
-DEVICE float tent(float random) { return copysignf(1 - sqrtf(1 - fabsf(2 * random - 1)), random - 0.5f); }
+template <class T> DEVICE T tent(T random) {
+    return sign_of(random - 0.5f) * (1 - square_root(1 - absolute(2 * random - 1)));
+}
+
+template <class T> DEVICE Vector<T> sample_map(const Sky& sky, T u, T v) {
+    const auto row = sample_cdf(sky.rows, to_int(T{}), sky.height, u),
+               column = sample_cdf(sky.columns, row, sky.width, v);
+    const T down = (to_float(row) + 0.5f + tent(u)) / float(sky.height);
+    const T across = (to_float(column) + 0.5f + tent(v)) / float(sky.width);
+    T sine, cosine;
+    sincos_turns(0.5f * down, sine, cosine);
+    const Vector<T> around = around_z(absolute(sine), cosine, across + 1 - to_float(to_int(across + 1)));
+    return from_local(sky.axes, vec(around.y, around.z, -around.x));
+}
+
+template <class T> DEVICE Vector<T> sample_suns(const Sky& sky, T choice, T u, T v) {
+    auto word = to_int(T{});  // the first of the chosen sun's
+    ROLLED for (int i = 0; i < sky.sun_count - 1; ++i)
+        word = (choice -= sky.suns[i].probability) >= 0 ? word + int(sizeof(Sun) / sizeof(float)) : word;
+    const auto field = [&](const float& of_first) INLINED { return gather(&of_first, word); };
+    const Vec3& axis = sky.suns->direction;
+    return from_local(frame_around(vec(field(axis.x), field(axis.y), field(axis.z))),
+                      in_cap(field(sky.suns->height), u, v));
+}
 
 // Only for a sky whose `irradiance` is above zero.
-DEVICE Vec3 sample_sky(const Sky& sky, float choice, float u, float v) {
-    if (has(SUNS) && (!has(SKY_MAP) || choice >= sky.map_probability)) {
-        int i = 0;
-        for (choice -= sky.map_probability; i < sky.sun_count - 1 && choice >= sky.suns[i].probability; ++i)
-            choice -= sky.suns[i].probability;
-        return from_local(frame_around(sky.suns[i].direction), in_cap(sky.suns[i].height, u, v));
-    }
-    const int row = sample_cdf(sky.rows, 0, sky.height, u), column = sample_cdf(sky.columns, row, sky.width, v);
-    const float down = (row + 0.5f + tent(u)) / sky.height, across = (column + 0.5f + tent(v)) / sky.width;
-    float sine, cosine;
-    sincos_turns(0.5f * down, sine, cosine);
-    const Vec3 around = around_z(fabsf(sine), cosine, across - floorf(across));
-    return from_local(sky.axes, {around.y, around.z, -around.x});
+template <class T> DEVICE Vector<T> sample_sky(const Sky& sky, T choice, T u, T v) {
+    if (!has(SKY_MAP) || !has(SUNS)) return has(SUNS) ? sample_suns(sky, choice, u, v) : sample_map(sky, u, v);
+    const auto of_map = choice < sky.map_probability;
+    Vector<T> direction = {};
+    if (mask_of(of_map)) direction = sample_map(sky, u, v);
+    if (!mask_of(choice >= sky.map_probability)) return direction;
+    const Vector<T> sun = sample_suns(sky, choice - sky.map_probability, u, v);
+    return {of_map ? direction.x : sun.x, of_map ? direction.y : sun.y, of_map ? direction.z : sun.z};
 }

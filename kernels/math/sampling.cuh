@@ -13,12 +13,12 @@ template <class T> DEVICE Vector<T> around_z(T radius, T z, T turn) {
 template <class T> DEVICE Vector<T> in_disc(T u, T v) { return around_z(square_root(u), T{}, v); }
 
 // A direction whose z is at least 1 - height. Small caps keep their precision, as they would not if given by a cosine.
-DEVICE Vec3 in_cap(float height, float u, float v) {
-    const float drop = u * height;
-    return around_z(safe_sqrt(drop * (2 - drop)), 1 - drop, v);
+template <class T> DEVICE Vector<T> in_cap(T height, T u, T v) {
+    const T drop = u * height;
+    return around_z(square_root(max(drop * (2 - drop), T{})), 1 - drop, v);
 }
 
-DEVICE Vec3 on_sphere(float u, float v) { return in_cap(2, u, v); }
+DEVICE Vec3 on_sphere(float u, float v) { return in_cap(2.f, u, v); }
 
 // A guess from the exponent's bits, then two of Halley's steps.
 DEVICE float cube_root(float x) {

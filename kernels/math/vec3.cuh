@@ -77,7 +77,9 @@ using Frame = FrameOf<float>;
 template <class T = float> DEVICE Vector<T> to_local(const Frame& frame, Vector<T> a) {
     return {dot(a, frame.x), dot(a, frame.y), dot(a, frame.z)};
 }
-DEVICE Vec3 from_local(const Frame& frame, Vec3 a) { return frame.x * a.x + frame.y * a.y + frame.z * a.z; }
+template <class Axis = float, class T = float> DEVICE Vector<T> from_local(const FrameOf<Axis>& frame, Vector<T> a) {
+    return frame.x * a.x + frame.y * a.y + frame.z * a.z;
+}
 
 // Duff et al. 2017, "Building an Orthonormal Basis, Revisited".
 template <class T> DEVICE FrameOf<T> frame_around(Vector<T> z) {

@@ -23,6 +23,7 @@ DEVICE int to_int(float x) { return int(x); }
 DEVICE float absolute(float x) { return fabsf(x); }
 DEVICE float sign_of(float x) { return copysignf(1.f, x); }
 template <class T> DEVICE T lane_of(T x, int) { return x; }
+template <class T> DEVICE T gather(const T* array, int index) { return array[index]; }
 DEVICE u32 mask_of(bool condition) { return condition; }
 DEVICE int least(int x) { return x; }
 DEVICE int ordinal_of(float x) { return bits_of(x); }  // sorts as x does, if x is not negative

@@ -119,6 +119,19 @@ template <class T> DEVICE auto least(T x) -> decltype(+x[0]) {
     return x[0];
 }
 
+// Lane i takes array[indices[i]].
+DEVICE Floats gather(const float* array, Ints indices) {
+#if SIMD_LANES == 16
+    return _mm512_i32gather_ps((__m512i)indices, array, sizeof(float));
+#else
+    Floats taken;
+    UNROLLED for (int lane = 0; lane < LANES; ++lane)
+        taken[lane] = array[indices[lane]];
+    return taken;
+#endif
+}
+DEVICE Ints gather(const int* array, Ints indices) { return (Ints)gather((const float*)array, indices); }
+
 // A bit for each lane, and back.
 DEVICE u32 mask_of(Ints condition) {
 #if SIMD_LANES == 16
