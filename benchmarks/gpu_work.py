@@ -128,13 +128,15 @@ def cold_start(name: str) -> Counts:
     return count_cold(f"gpurt.render(scene, 'cuda', {_SMALL}).pixels()", setup, timed=True)
 
 
-PER_PATH = ["warp instructions", "lane instructions", "lanes active", "global bytes loaded", "local bytes loaded"]
+_SPACES = ("global", "local", "shared")
+PER_PATH = ["warp instructions", "lane instructions", "lanes active", *(f"{space} bytes loaded" for space in _SPACES)]
 COST = ["registers", "pilot's warp instructions", "variance x 10^6", "warp instructions x variance x 10^3"]
 OVERHEADS = ["compiles", "NVRTC's processor seconds", "launches", "waits", "read-backs"]
 
 
 def per_path(work: Counts, paths: int) -> list[str]:
-    others = (f"{count / paths:,.0f}" for count in (work.lane_instructions, work.global_loaded, work.local_loaded))
+    loaded = (getattr(work, f"{space}_loaded") for space in _SPACES)
+    others = (f"{count / paths:,.0f}" for count in (work.lane_instructions, *loaded))
     return [f"{work.warp_instructions / paths:,.1f}", next(others), f"{work.lanes_active:.0%}", *others]
 
 

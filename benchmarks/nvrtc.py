@@ -18,16 +18,17 @@ CUPY_OPTIONS = ("-ftz=true", "--device-as-default-execution-space")
 
 _USAGE = re.compile(
     r"Function properties for (\w+)\n[^\n]*?(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads"
-    r"(?:\n[^\n]*Used (\d+) registers)?"
+    r"(?:\n[^\n]*Used (\d+) registers(?:[^\n]* (\d+) bytes smem)?)?"
 )
 
 
 class Usage(NamedTuple):
-    """What a thread needs. Stack and spills are in bytes."""
+    """What a thread needs. Stack and spills are in bytes, as is the shared memory of its block."""
 
     registers: int
     stack: int
     spills: int
+    shared: int
 
 
 @dataclass
@@ -41,8 +42,8 @@ class Build:
     def usage(self) -> dict[str, Usage]:
         """Of each kernel, and of each function that is not inlined."""
         return {
-            name: Usage(int(registers or 0), int(stack), int(stores) + int(loads))
-            for name, stack, stores, loads, registers in _USAGE.findall(self.log)
+            name: Usage(int(registers or 0), int(stack), int(stores) + int(loads), int(shared or 0))
+            for name, stack, stores, loads, registers, shared in _USAGE.findall(self.log)
         }
 
     def instructions(self) -> list[str]:

@@ -34,7 +34,8 @@ def main() -> None:
 
     program = resources.folder("kernels") / "render.cu"
     print(f"sm_{arguments.architecture}\n")
-    print(report.heading(["scene", "registers", "stack, bytes", "spills, bytes", "SASS instructions", "compile, s"]))
+    sizes = (f"{part}, bytes" for part in ("stack", "spills", "a block's shared memory"))
+    print(report.heading(["scene", "registers", *sizes, "SASS instructions", "compile, s"]))
     for name in arguments.scenes:
         build = nvrtc.build(nvrtc.source_of(program, features_of(name)), arguments.architecture)
         figures = (*build.usage["render"], len(build.instructions()))

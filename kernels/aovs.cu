@@ -15,6 +15,7 @@ struct Centered {
     int object_id, instance_id, primitive_id;
 
     static constexpr bool CENTERED = true;
+    static constexpr int DEEPEST = 1;
 
     DEVICE bool add(const World& world, const View& view, Path& path, const Hit& hit, float) {
         *this = {float_of(0x7f800000), NOTHING, NOTHING, NOTHING};  // infinitely far
@@ -34,6 +35,7 @@ struct Means {
     Vec3 normal, albedo;
 
     static constexpr bool CENTERED = false;
+    static constexpr int DEEPEST = 1;
 
     DEVICE bool add(const World& world, const View& view, Path& path, const Hit& hit, float weight) {
         if (!hit) return false;

@@ -150,7 +150,7 @@ def test_the_work_of_a_data_file_is_printed(emulator, tmp_path, monkeypatch, cap
     np.save("points.npy", np.eye(3))
     gpu_work.main(["points.npy", "--warps", "4"])
     rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("| `points.npy`")]
-    assert [len(re.findall(r"\| [\d,.]+%? ", row)) for row in rows] == [9, 5]
+    assert [len(re.findall(r"\| [\d,.]+%? ", row)) for row in rows] == [10, 5]
 
 
 @pytest.mark.exhaustive

@@ -17,7 +17,7 @@ template <class Layers> struct AovIntegrator {
     float weight;  // of one sample
 
     using Sums = Layers;
-    static constexpr bool CENTERED = Layers::CENTERED;
+    static constexpr bool CENTERED = Layers::CENTERED, BOUNCES = Layers::DEEPEST > 1;
     static constexpr int WORDS = sizeof(Layers) / sizeof(u32);
 
     template <class Mask> DEVICE Hit find_hit(Mask lanes, Path& path, int& steps) const {

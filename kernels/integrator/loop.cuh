@@ -1,6 +1,7 @@
 // A GPU thread's loop over its samples and their bounces. An integrator, such as `PathTracer`, has:
 //
 //     world, view; Sums, what it adds up for a task; CENTERED, for `sample_camera`
+//     BOUNCES, which is false if no path goes beyond its first hit
 //     Hit find_hit(Mask lanes, Path& path, int& steps);
 //     void escape(Path& path, Sums& sums);   for a path that has met nothing
 //     bool bounce(Mask lanes, Path& path, const Hit& hit, Sums& sums, int& steps);   false once the path has ended
@@ -51,9 +52,12 @@ DEVICE void trace_tasks(const Integrator& integrator, Items items, const Tasks& 
     while (WarpMask(path.depth > 0 || task.sample < task.end).any() & !WarpMask(steps > watchdog.most_steps).any()) {
         if (WarpMask(ahead.has_run_out(task)).any()) look_ahead(integrator, task, ahead, steps, watchdog.most_steps);
 
+        path.sampler = {task.seed, u32(task.sample - 1)};  // as it was, but this spares two registers
+
         // A path that is still at depth 1 is a camera ray that has met nothing.
         Hit hit = {FAR, NOTHING, NOTHING, 0};
-        if (const WarpMask lanes(path.depth > 1); lanes.any()) hit = integrator.find_hit(lanes, path, steps);
+        if (const WarpMask lanes(path.depth > 1); Integrator::BOUNCES && lanes.any())
+            hit = integrator.find_hit(lanes, path, steps);
         if (path.depth > 0 && !hit) integrator.escape(path, sums), path.depth = 0;
         if (path.depth == 0 && task.sample < task.end)
             hit = ahead.of(task.sample), start_path<Integrator::CENTERED>(integrator.view, task, task.sample++, path);

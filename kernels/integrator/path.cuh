@@ -11,7 +11,7 @@ struct PathTracer {
     float* channels;
 
     using Sums = LightSums;
-    static constexpr bool CENTERED = false;
+    static constexpr bool CENTERED = false, BOUNCES = true;
 
     template <class Mask> DEVICE Hit find_hit(Mask lanes, Path& path, int& steps) const {
         u32 stream = path.sampler.stream(scatter_draw(path.depth));

@@ -28,6 +28,13 @@ KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Ve
 #endif
 }
 
+KERNEL cast_by_one_lane(Items items, UNIFORM World world, const Vec3* origins, const Vec3* directions, float* distances) {
+    for (int item : items) {
+        int steps = 0;
+        distances[item] = intersect_closest(world, {origins[item], directions[item], 0, NOTHING, NOTHING}, steps).distance;
+    }
+}
+
 // Casts each ray, and then again as if it left what the first ray hit.
 KERNEL cast_past_hits(Items items, UNIFORM World world, const Vec3* origins, const Vec3* directions, float* first,
                       float* second) {
