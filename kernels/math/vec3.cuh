@@ -50,7 +50,7 @@ template <class T> DEVICE Vector<T> upper(Vector<T> a, Vector<T> b) {
 template <class T> DEVICE T mix(T a, T b, float t) { return a + (b - a) * t; }
 
 // Never infinite.
-template <class T> DEVICE T reciprocal(T x) { return sign_of(x) / max(absolute(x), 1e-18f + T{}); }
+template <class T> DEVICE T reciprocal(T x) { return sign_of(x) * (1 / max(absolute(x), 1e-18f + T{})); }
 
 DEVICE float clamp(float x, float low, float high) { return min(max(x, low), high); }
 DEVICE float safe_sqrt(float x) { return sqrtf(max(x, 0.f)); }

@@ -71,12 +71,15 @@ template <class T> DEVICE T load(const void* from) {
 }
 template <class T> DEVICE void store(void* to, T value) { memcpy(static_cast<T*>(to), &value, sizeof value); }
 
-// Sixteen aligned bytes of read-only memory, in one instruction.
+// Sixteen aligned bytes of global memory, in one instruction.
 template <class T> struct alignas(16) Four {
     T values[4];
     DEVICE T operator[](int i) const { return values[i]; }
 };
-template <class T> DEVICE Four<T> fetch_four(const T* from) { return *reinterpret_cast<const Four<T>*>(from); }
+template <class T> DEVICE Four<T> fetch_four(const T* from) {
+    __builtin_assume(__isGlobal(from));
+    return *reinterpret_cast<const Four<T>*>(from);
+}
 
 DEVICE u32 bits_of(float x) { return __float_as_uint(x); }
 DEVICE float float_of(u32 bits) { return __uint_as_float(bits); }

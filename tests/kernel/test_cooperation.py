@@ -28,7 +28,8 @@ def test_a_pixel_is_the_same_in_any_warp(make):
 
     pixels = np.arange(view.settings.width * view.settings.height)
     shuffled_and_ragged = np.split(np.random.default_rng(0).permutation(pixels), [1, 8, 41, 200])
-    assert (expected := totals(pixels)).any()
+    expected = totals(pixels)
+    assert expected.any()
     np.testing.assert_array_equal(totals(*shuffled_and_ragged), expected)
 
 
