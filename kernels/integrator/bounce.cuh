@@ -62,10 +62,10 @@ DEVICE void scatter(const World& world, const View& view, PathState& path, const
 }
 
 // Russian roulette: a dim path goes on only by chance, and then counts for more. That adds a little noise and no bias.
-// Starting below a fifth of full strength is a compromise: by time x variance, dense clouds favour an earlier start.
+// Starting below a quarter of full strength is a compromise: by time x variance, dense clouds favour an earlier start.
 DEVICE bool survives_roulette(PathState& path, int depth, float random) {
     const float probability =
-        min((depth == 1 ? FAR : 5) * largest(path.throughput) * (has(PORTALS) ? path.promise : 1), 1.f);
+        min((depth == 1 ? FAR : 4) * largest(path.throughput) * (has(PORTALS) ? path.promise : 1), 1.f);
     path.throughput *= 1 / probability;
     return random < probability;
 }
