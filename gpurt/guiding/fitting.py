@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpurt.guiding.planes import Planes, planes_met
-from gpurt.guiding.portals import MOST_PORTALS, Portal
+from gpurt.guiding.portals import Portal
 from gpurt.guiding.radiances import with_radiances
 from gpurt.guiding.rectangles import dense_part, densest_blob, rectangle_around
 from gpurt.guiding.segments import Paths, Segments
@@ -13,7 +13,7 @@ _BRIGHT, _LEAST_CONTRAST = 2, 3
 _LEAST_WORTH = 0.1
 """A portal's share of the flux, times its contrast, which is about the relative variance that it would add."""
 _FEWEST_SEGMENTS = 4
-_MOST_MISSES = 3
+_MOST_PORTALS, _MOST_MISSES = 16, 3
 _CELLS, _CELLS_PER_SPACING = 96, 6
 _RIVALS = 3
 """So many layers are fitted before one is chosen."""
@@ -27,7 +27,7 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
     crossings = _Crossings(segments, np.flatnonzero(segments.exceed(_BRIGHT * segments.radiance())), planes)
     portals, misses, outside = list[Portal](), 0, 0.0
     taken, beyond = np.zeros((2, len(segments.fluxes)), bool)
-    while len(portals) < MOST_PORTALS and misses < _MOST_MISSES and (best := crossings.best_fit(slack)):
+    while len(portals) < _MOST_PORTALS and misses < _MOST_MISSES and (best := crossings.best_fit(slack)):
         layer, portal = best
         own = segments.through(portal) & ~taken
         flux, others = segments.fluxes[own].sum(), ~(own | taken)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gpurt.backends import abi
 from gpurt.backends.device import Device
 from gpurt.common.arrays import Array, to_host
 from gpurt.guiding.pilot import Pilot
@@ -29,14 +28,15 @@ class Guide:
 
     def __init__(self, device: Device, world: World) -> None:
         self._device, self._world = device, world
-        self._last: tuple[Any, abi.Table | None] = None, None
+        self._last: tuple[Any, Any] = None, None
 
     def may_help(self, view: Any) -> bool:
         """For the kernel's `View`."""
         walls = self._world.walls
         return bool(walls and view.light_sampling and view.max_depth > 1 and walls.may_surround(view.origin.xyz))
 
-    def portals(self, view: Any, up: Vector, render: Render) -> abi.Table | None:
+    def portals(self, view: Any, up: Vector, render: Render) -> Any:
+        """The kernel's `Portals`."""
         if (key := (bytes(self._device.abi.replaced(view, seed=0)), up)) != self._last[0]:
             found = [] if self._is_outdoors(view, up, render) else Pilot(self._device, self._world, view).find_portals()
             self._last = key, pack_portals(self._device, found)

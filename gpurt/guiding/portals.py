@@ -1,19 +1,20 @@
 """Portals, and the kernel's `Portals`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpurt.backends import abi, sources
+from gpurt.backends import sources
 from gpurt.backends.device import Device
 
-MOST_PORTALS = sources.constant("MOST_PORTALS")
 BINS = sources.constant("PORTAL_BINS")
+_LOWEST = 1e-3
+"""Of its size: a point must lie so far in front of a portal to aim at it."""
 
 
 class Portal(NamedTuple):
-    """A rectangle in the kernel's coordinates."""
+    """A rectangle in the kernel's coordinates. `kernels/lights/portals.cuh` explains the last two fields."""
 
     center: np.ndarray
     axes: np.ndarray
@@ -21,17 +22,16 @@ class Portal(NamedTuple):
     reach: np.ndarray
     """Half of each side."""
     depth: float = 0.0
-    reveal: float = 1.0
-    radiances: np.ndarray = np.ones((BINS, BINS))
+    radiances: np.ndarray = np.ones(BINS**2 + 1)
 
 
-def pack_portals(device: Device, portals: Sequence[Portal]) -> abi.Table | None:
-    if not portals:
-        return None
-    table = np.zeros(1, abi.layout("Portals", device.tuning.node))
-    for index, portal in enumerate(portals):
-        for field, value in zip(("centers", "axes", "reaches", "depths", "reveals"), portal, strict=False):
-            table[field][0, ..., index] = value
-        table["radiances"][0, index] = portal.radiances
-    table["count"] = len(portals)
-    return abi.Table("Portals", device.upload(table.view(np.uint8)), [])
+def pack_portals(device: Device, portals: Sequence[Portal]) -> Any:
+    rows = [
+        {
+            "axes": np.column_stack([portal.axes, -portal.axes @ portal.center]),
+            "size": [*portal.reach, portal.depth, _LOWEST * sum(portal.reach)],
+            "radiances": portal.radiances,
+        }
+        for portal in portals
+    ]
+    return device.abi.record("Portals", each=device.abi.table("Portal", rows), count=len(rows))

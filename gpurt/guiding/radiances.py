@@ -23,7 +23,7 @@ def with_radiances(portal: Portal, through: Segments, ambient: float) -> Portal:
     radiances = through.fluxes / through.weights / ambient
     sums, counts = np.bincount(bins, radiances, BINS**2 + 1), np.bincount(bins, minlength=BINS**2 + 1)
     table = _rounded(np.maximum((sums + _PRIOR * radiances.mean()) / (counts + _PRIOR), 1))
-    return portal._replace(depth=depth, reveal=table[-1], radiances=table[:-1].reshape(BINS, BINS))
+    return portal._replace(depth=depth, radiances=table)
 
 
 def _depth(clearances: np.ndarray, ends: np.ndarray, least: float) -> float:

@@ -102,7 +102,7 @@ class KernelTracer(Tracer):
 
     def features(self, view: View) -> str:
         """The macros of the build that traces a view. A camera that is yet to be framed has no portals."""
-        is_guided = view.camera.look_from and view.camera.look_at and self.packed(view).portals
+        is_guided = view.camera.look_from and view.camera.look_at and self.packed(view).portals.count
         return features.macros(self._plain_build(view) | {"PORTALS"} if is_guided else self._plain_build(view))
 
     def _plain_build(self, view: View) -> frozenset[str]:

@@ -39,6 +39,9 @@ template <class Visit> DEVICE void for_each_field(LightSample& sample, Visit vis
     visit(sample.towards), visit(sample.light), visit(sample.radiance), visit(sample.is_delta), visit(sample.is_small);
 }
 
+template <class Visit> DEVICE void for_each_field(BsdfSample& sample, Visit visit) { visit(sample); }
+template <class Visit> DEVICE void for_each_field(Sighting<float>& sighting, Visit visit) { visit(sighting); }
+
 template <class Visit> DEVICE void for_each_field(LightSums& sums, Visit visit) {
     visit(sums.color);
     if (has(ALPHA)) visit(sums.covered), visit(sums.caught_light), visit(sums.caught);

@@ -1,6 +1,7 @@
 // The `PathTracer` of integrator/path.cuh for the host: the same steps, each for a whole wave in turn.
 #pragma once
 #include "../integrator/path.cuh"
+#include "guiding.cuh"
 #include "wavefront.cuh"
 
 #ifndef __CUDACC__
@@ -169,10 +170,11 @@ STEP void cast_shadow_rays(const World& given, const View& given_view, const Wav
     const int count = wave.rays.size;
     Column<int> is_cast;
     rays.reset(count, wave.rays.stacks);
+    const PortalPdfs portal_pdfs(view.portals, interactions.surfaces, samples, count);
     interactions.for_each(count, [&](long i, const Interaction& at) INLINED {
         ShadowState state = {};
         const ShadowRay shadow = shadow_ray(world, view, wave.paths[i], wave.samples[i], wave.rays.ray(i),
-                                            wave.rays.hit(i), at, samples[i], state);
+                                            wave.rays.hit(i), at, samples[i], portal_pdfs[i], state);
         rays.put(i, shadow.ray), rays.put(i, shadow.interval), shadows.states.put(i, state);
         is_cast[i] = shadow.is_worth_tracing;
     });
@@ -198,10 +200,19 @@ STEP void scatter_wave(const World& given, const View& given_view, Wave& __restr
     const int depth = wave.depth;
     const Draws draws(wave, scatter_draw(depth));
     Column<int> survives;
+    Candidates candidates;
+    if (has(PORTALS)) {
+        interactions.for_each(wave.rays.size, [&](long i, const Interaction& at) INLINED {
+            candidates.put(i, at, sample_scatter(world, view, wave.paths[i], at, draws[i]));
+        });
+        candidates.sight(view.portals, draws, wave.rays.size);
+    }
     interactions.for_each(wave.rays.size, [&](long i, const Interaction& at) INLINED {
         PathState path = wave.paths[i];
         Row random = draws[i];
-        const BsdfSample sample = sample_scatter(world, view, path, at, random);
+        const BsdfSample sample = has(PORTALS)
+                                      ? guide(at, candidates.own[i], candidates.seen[i], path.promise, random.w)
+                                      : sample_scatter(world, view, path, at, random);
         scatter(world, view, path, at, sample);
         survives[i] = survives_roulette(path, depth, random.w);
         wave.rays.put(i, spawn_ray(wave.rays.ray(i), wave.rays.hit(i), at.surface, sample.direction));

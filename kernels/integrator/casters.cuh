@@ -1,7 +1,7 @@
 // Smooths caustics: a matte surface sends more of its scattered rays towards the specular objects that cast them. Their
 // bounding spheres are mixed with the BSDF as one pdf, which adds no bias.
 #pragma once
-#include "guiding.cuh"
+#include "state.cuh"
 
 // The cone in which a surface sees one of them, and the probability that it has before they share out their half.
 struct CasterCone {
@@ -52,9 +52,8 @@ STEP BsdfSample sample_guided(const World& world, const Interaction& at, Row ran
             bsdf.pdf};  // MIS goes by the BSDF's pdf, as light samples do
 }
 
-DEVICE BsdfSample sample_scatter(const World& world, const View& view, PathState& path, const Interaction& at,
-                                 Row& random) {
-    const BsdfSample own = is_guided(world, view, path, at.shading) ? sample_guided(world, at, random)
-                                                                    : sample_bsdf(at.shading, at.surface, random);
-    return has_portals(view) && !is_delta(at.shading) ? guide(*view.portals, at, own, path.promise, random) : own;
+DEVICE BsdfSample sample_scatter(const World& world, const View& view, const PathState& path, const Interaction& at,
+                                 Row random) {
+    return is_guided(world, view, path, at.shading) ? sample_guided(world, at, random)
+                                                    : sample_bsdf(at.shading, at.surface, random);
 }

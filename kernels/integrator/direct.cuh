@@ -1,6 +1,5 @@
 // Direct light: the shadow ray for a light sample, and what it adds if it arrives.
 #pragma once
-#include "guiding.cuh"
 #include "passage.cuh"
 #include "terminator.cuh"
 
@@ -18,11 +17,11 @@ struct ShadowRay {
 
 DEVICE ShadowRay shadow_ray(const World& world, const View& view, const PathState& path, u32 sample_index,
                             const Ray& ray, const Hit& hit, const Interaction& at, const LightSample& sample,
-                            ShadowState& state) {
+                            float portal_pdf, ShadowState& state) {
     DirectionSample towards = sample.towards;
     const bool is_lamp = has(LAMPS) && sample.is_delta, is_small = has(CAUSTICS) && sample.is_small;
     BsdfEval bsdf = eval_bsdf(at.shading, at.surface, towards.direction);
-    float weight = is_lamp ? 1 : mis_weight(towards.pdf, scatter_pdf(view, at.surface, towards.direction, bsdf.pdf));
+    float weight = is_lamp ? 1 : mis_weight(towards.pdf, has(PORTALS) ? bsdf.pdf + portal_pdf : bsdf.pdf);
     if (is_small && blurs(path.caustic, at.shading)) {
         bsdf.value = eval_blurred(at.shading, at.surface, path.caustic, sample_index, towards.direction,
                                   towards.farthest, is_lamp);

@@ -4,6 +4,7 @@
 #pragma once
 #include "casters.cuh"
 #include "direct.cuh"
+#include "guiding.cuh"
 
 struct PathTracer {
     const World& world;
@@ -49,11 +50,12 @@ struct PathTracer {
             const Row random = path.sampler.draw(light_draw(path.depth));
             const LightSample light = sample_light(world, receiver_at(at), ray.time, random,
                                                    path.sampler.stream(light_tree_draw(path.depth)));
-            shadow = shadow_ray(world, view, path, path.sampler.sample, ray, hit, at, light, carried);
+            const float portal_pdf = portals_pdf(view.portals, surface.point, light.towards.direction);
+            shadow = shadow_ray(world, view, path, path.sampler.sample, ray, hit, at, light, portal_pdf, carried);
         }
 
         Row random = path.sampler.draw(scatter_draw(path.depth));
-        const BsdfSample scattered = sample_scatter(world, view, path, at, random);
+        const BsdfSample scattered = guide(view, path, at, sample_scatter(world, view, path, at, random), random);
         scatter(world, view, path, at, scattered);
         path.ray = spawn_ray(ray, hit, surface, scattered.direction);
         return survives_roulette(path, path.depth, random.w);

@@ -1,123 +1,123 @@
 // Portals: rectangles from whose direction far more light comes than from elsewhere, such as a window or a patch of
 // sunlight. They are no surfaces, and only say where to look. gpurt/guiding/ finds them.
+// `T` is `float`, or on the host also `Floats`.
 #pragma once
 #include "../math/vec3.cuh"
+#include "../scene/features.cuh"
 
-constexpr int MOST_PORTALS = 16;
 constexpr int PORTAL_BINS = 6;
+constexpr int PORTAL_RADIANCES = 37;  // the bins squared, and one
 
-// By coordinate, so that the host tests a lane's worth at once. The places beyond `count` are zeros.
-// A radiance is what is expected along a ray, over the mean of those that meet no portal.
+// A window in a thick wall has two mouths, and reveals between them.
+struct alignas(16) Portal {
+    Row axes[3];  // a point's coordinates: along its two sides, and from its inner mouth towards the room
+    Row size;     // half of each side, the depth between its mouths, and the least height from which it is sampled
+    // What is expected along a ray, over the mean of those that meet no portal: by the first two coordinates of its
+    // direction if it passes both mouths, and last if it meets a reveal.
+    float radiances[PORTAL_RADIANCES];
+    float padding[3];
+};
+
 struct Portals {
-    float centers[3][MOST_PORTALS];
-    float axes[3][3][MOST_PORTALS];  // along its two sides, and towards where its light goes
-    float reaches[2][MOST_PORTALS];  // half of each side
-    float depths[MOST_PORTALS];      // of a window in a thick wall, from its inner mouth to its outer
-    float reveals[MOST_PORTALS];     // the radiance of the sides between those
-    float radiances[MOST_PORTALS][PORTAL_BINS][PORTAL_BINS];  // through both, by a direction's first two coordinates
+    const Portal* each;
     int count;
 };
 
-struct PortalEval {
-    float pdf;  // per solid angle, if a portal is sampled evenly by area
-    float radiance;
-};
+// A portal as a point sees it.
+template <class T> struct PortalView {
+    Frame axes;
+    Row size;
+    const float* radiances;
+    Vector<T> point;  // on those axes, from the centre of the nearer mouth that it faces
+    T beyond;         // from there to the outer mouth
 
-// A lane's worth of portals, as a point sees them.
-struct PortalView {
-    const Portals& portals;
-    int first;
-    FrameOf<Floats> axes;
-    Vec3s point;    // on those axes, from the centre of the nearer mouth that it faces
-    Floats beyond;  // from there to the outer mouth
-    Floats reach_x, reach_y;
-    Floats volume;  // the area times the point's height; 0 from behind
-
-    DEVICE PortalView(const Portals& portals, int first, Vec3 from) : portals(portals), first(first) {
-        const auto lanes = [&](const float* numbers) INLINED { return load<Floats>(numbers + first); };
-        const auto vectors = [&](const float (*by_axis)[MOST_PORTALS])
-                                 INLINED { return vec(lanes(by_axis[0]), lanes(by_axis[1]), lanes(by_axis[2])); };
-        axes = {vectors(portals.axes[0]), vectors(portals.axes[1]), vectors(portals.axes[2])};
-        point = local(from - vectors(portals.centers));
-        reach_x = lanes(portals.reaches[0]), reach_y = lanes(portals.reaches[1]);
-        const Floats lowest = 1e-3f * (reach_x + reach_y), depth = lanes(portals.depths);
-        beyond = point.z > lowest ? depth : Floats{};
-        point.z += depth - beyond;
-        volume = point.z > lowest ? 4 * reach_x * reach_y * point.z : Floats{};
+    DEVICE PortalView(const Portal& portal, Vector<T> from) : size(portal.size), radiances(portal.radiances) {
+        const Row x = portal.axes[0], y = portal.axes[1], z = portal.axes[2];
+        axes = {xyz(x), xyz(y), xyz(z)};
+        point = to_local(axes, from) + Vec3{x.w, y.w, z.w};
+        beyond = point.z > size.w ? splat<T>(size.z) : T{};
+        point.z += size.z - beyond;
     }
 
-    template <class T> DEVICE Vec3s local(Vector<T> a) const {
-        return {dot(a, axes.x), dot(a, axes.y), dot(a, axes.z)};
+    DEVICE auto is_in_front() const { return point.z > size.w; }
+
+    // Per solid angle, if that mouth is sampled evenly by area.
+    DEVICE T pdf(T distance) const { return distance * square(distance) / (4 * size.x * size.y * point.z); }
+
+    // Whether a direction on its axes passes through the mouth that lies so far below the point.
+    DEVICE auto passes(Vector<T> along, T height) const {
+        return (absolute(along.x * height - point.x * along.z) < -along.z * size.x) &
+               (absolute(along.y * height - point.y * along.z) < -along.z * size.y);
     }
 
-    // The lanes in which a direction passes through the rectangle that lies so far below the point.
-    DEVICE u32 passes(const Vec3s& along, Floats height) const {
-        return mask_of((absolute(along.x * height - point.x * along.z) < -along.z * reach_x) &
-                       (absolute(along.y * height - point.y * along.z) < -along.z * reach_y));
-    }
-
-    DEVICE float radiance(int lane, const Vec3s& along, u32 clear) const {
-        const auto bin = [&](Floats cosine)
-                             INLINED { return int((lane_of(cosine, lane) + 1) * (0.499f * PORTAL_BINS)); };
-        return *(clear >> lane & 1 ? &portals.radiances[first + lane][bin(along.x)][bin(along.y)]
-                                   : &portals.reveals[first + lane]);
+    DEVICE T radiance(Vector<T> along) const {
+        const auto bin = [](T cosine) INLINED { return to_int((cosine + 1) * (0.499f * PORTAL_BINS)); };
+        const auto clear = bin(along.x) * PORTAL_BINS + bin(along.y), last = 0 * clear + PORTAL_RADIANCES - 1;
+        // Clamped, since a host's unused lanes may hold anything.
+        return numbers_at(radiances, passes(along, point.z + beyond) ? max(min(clear, last), 0 * clear) : last);
     }
 };
 
-DEVICE int first_lane(u32 mask) { return LANES > 1 ? lowest_bit(mask) : 0; }
+// The sum of the pdfs of the portals in a direction, and their greatest radiance; 0 if there are none.
+template <class T> struct PortalEval {
+    T pdf, radiance;
 
-// The sum of the pdfs of the portals in a direction, and the greatest radiance; 0 if there are none.
-DEVICE PortalEval eval_portals(const Portals& portals, Vec3 from, Vec3 direction) {
-    PortalEval found = {};
-    ROLLED for (int first = 0; first < portals.count; first += LANES) {
-        const PortalView seen(portals, first, from);
-        const Vec3s along = seen.local(direction);
-        for (u32 met = seen.passes(along, seen.point.z) & mask_of(seen.volume > 0); met; met &= met - 1) {
-            const int lane = first_lane(met);
-            const float distance = lane_of(seen.point.z, lane) / -lane_of(along.z, lane);
-            found.pdf += distance * square(distance) / lane_of(seen.volume, lane);
-            found.radiance =
-                max(found.radiance, seen.radiance(lane, along, seen.passes(along, seen.point.z + seen.beyond)));
-        }
+    DEVICE void add(const PortalView<T>& portal, Vector<T> direction) {
+        const Vector<T> along = to_local(portal.axes, direction);
+        const auto is_met = portal.is_in_front() & portal.passes(along, portal.point.z);
+        if (!mask_of(is_met)) return;
+        pdf += is_met ? portal.pdf(portal.point.z / -along.z) : T{};
+        radiance = max(radiance, is_met ? portal.radiance(along) : T{});
     }
-    return found;
+};
+
+template <class T> DEVICE T portals_pdf(const Portals& portals, Vector<T> from, Vector<T> direction) {
+    PortalEval<T> found = {};
+    ROLLED for (int i = 0; has(PORTALS) && i < portals.count; ++i)
+        found.add({portals.each[i], from}, direction);
+    return found.pdf;
 }
 
-struct PortalSample {
-    Vec3 direction;
-    PortalEval own;  // as if its portal were the only one
-    float pmf;       // of choosing that portal; 0 if none is in sight
+// What the portals hold for one bounce.
+template <class T> struct Sighting {
+    Vector<T> direction;  // of a ray aimed at one of them
+    T pmf;                // of choosing that one; 0 if none is in sight
+    PortalEval<T> aimed;  // the radiance is that one's
+    PortalEval<T> ahead;  // along another ray
 };
 
-// Takes the point (u, v) of every portal, and chooses one of those by the light that a matte surface would get from it.
-// A `normal` of zero takes light from all sides.
-DEVICE PortalSample sample_portals(const Portals& portals, Vec3 from, Vec3 normal, float u, float v, float choice) {
-    const float least_cosine = squared_length(normal) > 0 ? 1e-3f : 0.25f;
-    PortalSample sample = {normal, {1, 1}, 0};
-    float total = 0, chosen = 0;
-    ROLLED for (int first = 0; first < portals.count; first += LANES) {
-        const PortalView seen(portals, first, from);
-        const Vec3s offset = vec(seen.reach_x * (2 * u - 1), seen.reach_y * (2 * v - 1), Floats{}) - seen.point;
-        const Floats squared = squared_length(offset), per_length = inverse_sqrt(squared);
-        const Vec3s along = offset * per_length;
-        const Vec3s direction = seen.axes.x * along.x + seen.axes.y * along.y + seen.axes.z * along.z;
-        const Floats pdf = square(squared) * per_length / seen.volume,
-                     cosine = max(dot(direction, normal), spread(least_cosine));
-        const Floats share = cosine / (PI * pdf + cosine);
-        const u32 clear = seen.passes(along, seen.point.z + seen.beyond);
-        for (u32 left = mask_of(seen.volume > 0); left; left &= left - 1) {  // a reservoir of one
-            const int lane = first_lane(left);
-            const float radiance = seen.radiance(lane, along, clear), weight = radiance * lane_of(share, lane);
-            const float before = total, target = choice * (total += weight);
-            if (target < before) {
-                choice = target / before;
-                continue;
-            }
-            choice = min((target - before) / weight, BELOW_ONE), chosen = weight;
-            sample.direction = vec(lane_of(direction.x, lane), lane_of(direction.y, lane), lane_of(direction.z, lane));
-            sample.own = {lane_of(pdf, lane), radiance};
-        }
+// Takes the point (random.x, random.y) of every portal, and by random.z chooses one of those points in proportion to
+// the light that a matte surface would get from it. A `normal` of zero takes light from all sides.
+template <class T> DEVICE Sighting<T> sight(const Portals& portals, Vector<T> from, Vector<T> normal, Vector<T> other,
+                                            const RowOf<T>& random) {
+    const T least_cosine = squared_length(normal) > 0 ? splat<T>(1e-3f) : splat<T>(0.25f);
+    Sighting<T> found = {};
+    T total = {}, choice = random.z;
+    ROLLED for (int i = 0; i < portals.count; ++i) {
+        const PortalView<T> portal(portals.each[i], from);
+        if (!mask_of(portal.is_in_front())) continue;
+        found.ahead.add(portal, other);
+
+        const Vector<T> offset =
+            vec(portal.size.x * (2 * random.x - 1), portal.size.y * (2 * random.y - 1), T{}) - portal.point;
+        const T nearness = inverse_sqrt(squared_length(offset)), pdf = portal.pdf(squared_length(offset) * nearness);
+        const Vector<T> along = offset * nearness;
+        const Vector<T> direction = portal.axes.x * along.x + portal.axes.y * along.y + portal.axes.z * along.z;
+        const T cosine = max(dot(direction, normal), least_cosine), radiance = portal.radiance(along);
+        const T weight = portal.is_in_front() ? radiance * cosine / (PI * pdf + cosine) : T{};
+
+        // A reservoir of one.
+        const T before = total, target = choice * (total += weight);
+        const auto is_taken = (weight > 0) & (target >= before);
+        const T stretched = (is_taken ? target - before : target) / (is_taken ? weight : before);
+        choice = weight > 0 ? min(stretched, splat<T>(BELOW_ONE)) : choice;
+        const auto take = [&](T& kept, T value) INLINED { kept = is_taken ? value : kept; };
+        take(found.direction.x, direction.x), take(found.direction.y, direction.y),
+            take(found.direction.z, direction.z);
+        take(found.pmf, weight), take(found.aimed.pdf, pdf), take(found.aimed.radiance, radiance);
     }
-    if (total > 0) sample.pmf = chosen / total;
-    return sample;
+    found.pmf = total > 0 ? found.pmf / total : T{};
+    // Rounding may put a point on a portal's edge outside it.
+    if (portals.count > 1) found.aimed.pdf = max(found.aimed.pdf, portals_pdf(portals, from, found.direction));
+    return found;
 }

@@ -81,6 +81,15 @@ template <class T> DEVICE RowOf<Floats> rows_at(const Row* rows, T indices) {
 }
 DEVICE Row rows_at(const Row* rows, int index) { return rows[index]; }
 
+// Lane i takes numbers[indices[i]].
+template <class T> DEVICE Floats numbers_at(const float* numbers, T indices) {
+    float taken[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; ++lane)
+        taken[lane] = numbers[lane_of(indices, lane)];
+    return load<Floats>(taken);
+}
+DEVICE float numbers_at(const float* numbers, int index) { return numbers[index]; }
+
 template <class Mask, class T> DEVICE void store_where(Mask wanted, void* to, T value) {
     store(to, wanted ? value : load<T>(to));
 }

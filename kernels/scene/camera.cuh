@@ -16,7 +16,7 @@ struct View {
     int max_depth, light_sampling, blur_caustics, transparent;
     int emission_apart;  // what the camera sees of it directly is left to other rays: see gpurt/rendering/sparks.py
     u32 seed;
-    const Portals* portals;  // null if there are none
+    Portals portals;
 };
 
 // The ray through the pixel whose top left corner is so far from the picture's centre. `random` places it in the pixel

@@ -86,14 +86,13 @@ KERNEL light_chances(Items items, UNIFORM World world, Vec3 point, Vec3 normal, 
 KERNEL aim_at_portals(Items items, UNIFORM View view, Vec3 point, Vec3 normal, const Row* randoms, Vec3* directions,
                       float* pdfs, float* pmfs) {
     for (int item : items) {
-        const Row r = randoms[item];
-        const PortalSample aim = sample_portals(*view.portals, point, normal, r.x, r.y, r.z);
-        directions[item] = aim.direction, pdfs[item] = aim.own.pdf, pmfs[item] = aim.pmf;
+        const Sighting<float> aim = sight(view.portals, point, normal, normal, randoms[item]);
+        directions[item] = aim.direction, pdfs[item] = aim.aimed.pdf, pmfs[item] = aim.pmf;
     }
 }
 
 KERNEL weigh_portals(Items items, UNIFORM View view, Vec3 point, const Vec3* directions, float* pdfs) {
-    for (int item : items) pdfs[item] = eval_portals(*view.portals, point, directions[item]).pdf;
+    for (int item : items) pdfs[item] = portals_pdf(view.portals, point, directions[item]);
 }
 
 // The world's first material at the origin. What is left of the fourth number goes to Russian roulette.
@@ -103,9 +102,8 @@ KERNEL guide_material(Items items, UNIFORM World world, UNIFORM View view, Vec3 
         Surface surface = {};
         const Shading shading = shade(world, to_viewer, normal, 1, surface);
         Row random = randoms[item];
-        float promise = 1;
-        const BsdfSample found =
-            guide(*view.portals, {surface, shading}, sample_bsdf(shading, surface, random), promise, random);
+        PathState path = PathState::start(view);
+        const BsdfSample found = guide(view, path, {surface, shading}, sample_bsdf(shading, surface, random), random);
         directions[item] = found.direction, weights[item] = found.weight, leftovers[item] = random.w;
     }
 }

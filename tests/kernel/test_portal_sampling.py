@@ -13,8 +13,8 @@ ORIGIN, UP = (0, 0, 0), (0, 0, 1)
 
 
 def portal(center, turn, reach, depth=0):
-    radiances = np.random.default_rng(0).uniform(1, 12, (BINS, BINS))
-    return Portal(np.array(center), Rotation.from_euler("xyz", turn, True).as_matrix().T, reach, depth, 3, radiances)
+    radiances = np.random.default_rng(0).uniform(1, 12, BINS**2 + 1)
+    return Portal(np.array(center), Rotation.from_euler("xyz", turn, True).as_matrix().T, reach, depth, radiances)
 
 
 OVERHEAD = portal((0.3, 0.2, 1), (170, 15, 30), (0.8, 0.4), depth=0.3)
