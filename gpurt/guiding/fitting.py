@@ -31,7 +31,7 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
         layer, portal = best
         own = segments.through(portal) & ~taken
         flux, others = segments.fluxes[own].sum(), ~(own | taken)
-        usual = (segments.weights * own) @ np.where(beyond, outside, segments.radiance(others & ~beyond))
+        usual = (segments.weights * own * np.where(beyond, outside, segments.radiance(others & ~beyond))).sum()
         if flux <= _LEAST_CONTRAST * usual or flux**2 <= _LEAST_WORTH * usual * segments.fluxes.sum():
             crossings.keep(crossings.layers != layer)
             misses += 1

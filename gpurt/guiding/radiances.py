@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpurt.guiding.portals import BINS, Portal
-from gpurt.guiding.segments import Segments
+from gpurt.guiding.segments import Segments, along
 
 _PRIOR = 4
 """Each bin starts with so many segments of the portal's mean radiance."""
@@ -13,7 +13,7 @@ _FEWEST_ON_REVEALS = 4
 def with_radiances(portal: Portal, through: Segments, ambient: float) -> Portal:
     """With its depth, and its radiances over `ambient`, from the segments that reach it."""
     _, (distances,), (x,), (y,) = through.crossings(portal.center[None], portal.axes[None])
-    slopes, sinking = portal.axes[:2] @ through.directions, -portal.axes[2] @ through.directions
+    slopes, sinking = along(portal.axes[:2], through.directions), along(-portal.axes[2], through.directions)
     room = portal.reach[:, None] - np.array([x, y]) * np.sign(slopes)
     clearances = (room / (np.abs(slopes) + 1e-9)).min(axis=0) * sinking
     depth = _depth(clearances, (through.lengths - distances) * sinking, 0.02 * portal.reach.min())

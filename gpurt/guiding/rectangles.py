@@ -35,9 +35,9 @@ def dense_part(places: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The indices of those of 2 x N places that make one group, without stragglers."""
     kept = np.arange(len(weights))
     for axis in (0, 1, 0):
-        kept = kept[np.argsort(places[axis, kept], kind="stable")]
-        kept = kept[_dense_run(places[axis, kept], weights[kept])]
-        kept = kept[_heaviest_piece(places[axis, kept], weights[kept])]
+        kept = kept[np.argsort(places[axis].take(kept))]
+        for narrow in _dense_run, _heaviest_piece:
+            kept = kept[narrow(places[axis].take(kept), weights.take(kept))]
     return kept
 
 
@@ -64,7 +64,9 @@ def _heaviest_piece(places: np.ndarray, weights: np.ndarray) -> slice:
 def rectangle_around(places: np.ndarray, slack: float) -> Portal:
     """About the least, on the plane's own axes. It is wider by `slack`, and by what so few places may have missed."""
     x, y = places - places.mean(axis=1, keepdims=True)
-    turns = np.append(_TURNS, np.arctan2(2 * x @ y, x @ x - y @ y) / 2)  # the principal axis suits a slit
+    turns = np.append(
+        _TURNS, np.arctan2((2 * x * y).sum(), (x * x - y * y).sum()) / 2
+    )  # the principal axis suits a slit
     sides = np.array([[np.cos(turns), np.sin(turns)], [-np.sin(turns), np.cos(turns)]]).transpose(2, 0, 1)
     turned = sides @ places
     lows, highs = turned.min(axis=2), turned.max(axis=2)

@@ -12,6 +12,11 @@ _TOUCHING = 1e-3
 """A segment that ends within this share of its length from a plane ends on it."""
 
 
+def along(axes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """The coordinates of 3 x N vectors on some axes. Not by BLAS, whose threads would spin on into the render."""
+    return np.einsum("...k,kn->...n", axes.astype(np.float32), vectors)
+
+
 class Segments(NamedTuple):
     """Scattered rays. Vectors are 3 x N."""
 
@@ -37,9 +42,9 @@ class Segments(NamedTuple):
     def crossings(self, points: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, ...]:
         """For planes of P x 3 points and P x 3 x 3 axes, four arrays of P x N: whether each segment reaches each plane
         from its front, how far along, and at which two coordinates."""
-        rows = axes.swapaxes(0, 1).astype(np.float32)
-        x, y, heights = rows @ self.origins - (rows * points).sum(axis=2, keepdims=True).astype(np.float32)
-        right, up, rise = rows @ self.directions
+        rows = axes.swapaxes(0, 1)
+        x, y, heights = along(rows, self.origins) - (rows * points).sum(axis=2, keepdims=True).astype(np.float32)
+        right, up, rise = along(rows, self.directions)
         distances = heights / np.maximum(-rise, np.float32(1e-6))
         reached = (distances < self.lengths * (1 + _TOUCHING)) & (rise < -_TOUCHING) & (heights > 0)
         return reached, distances, x + right * distances, y + up * distances
@@ -54,10 +59,10 @@ class Segments(NamedTuple):
 
     def start_behind(self, portal: Portal) -> np.ndarray:
         """Which of them start where its reveals or its pane would be."""
-        x, y, heights = portal.axes.astype(np.float32) @ (self.origins - portal.center.astype(np.float32)[:, None])
-        across, along = (1.2 * portal.reach).tolist()
-        size = max(across, along)
-        return (heights < -_TOUCHING * size) & (heights > -2 * size) & (np.abs(x) < across) & (np.abs(y) < along)
+        x, y, heights = along(portal.axes, self.origins - portal.center.astype(np.float32)[:, None])
+        wide, high = (1.2 * portal.reach).tolist()
+        size = max(wide, high)
+        return (heights < -_TOUCHING * size) & (heights > -2 * size) & (np.abs(x) < wide) & (np.abs(y) < high)
 
 
 class Paths:
@@ -99,7 +104,7 @@ class Paths:
     def lit_count(self) -> float:
         """Over about how many paths the light that scattered rays found is spread."""
         fluxes = self._fluxes[:, 1].astype(float)
-        return float(fluxes.sum() ** 2 / (fluxes @ fluxes or 1))
+        return float(fluxes.sum() ** 2 / (np.square(fluxes).sum() or 1))
 
     def variance(self, without: int = 0) -> float:
         """Of a sample, over its pixel's brightness, which is about that of the encoded picture.
