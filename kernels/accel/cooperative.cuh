@@ -10,7 +10,8 @@
 
 #ifdef __CUDACC__
 
-constexpr int FEWEST_THIEVES = 8;  // to be worth the exchange
+// A step is put off until so many lanes need it, unless too few others have a node to open meanwhile.
+constexpr int FEWEST_THIEVES = 8, FEWEST_LEAVES = 5, FEWEST_NODES = 4;
 
 // One lane's part in the search. `Mask` is as in portable/warp.cuh.
 template <class Mask> struct Walker {
@@ -51,7 +52,7 @@ template <class Mask> struct Walker {
     template <bool ANY_HIT> DEVICE void search(int& steps) {
         for (;; ++steps) {
             if (is_node(at)) at = open_node(nodes[at], slabs, tmax, stack);
-            if (const Mask at_leaves(at < 0 && !is_at_instance()); at_leaves.any()) {
+            if (const Mask at_leaves(at < 0 && !is_at_instance()); are_due(at_leaves)) {
                 test_leaves(at_leaves);
                 tmax = board.distance(owner);
                 const bool is_blocked = ANY_HIT && tmax < Mask::shuffle(own_interval.blocked, owner);
@@ -67,6 +68,10 @@ template <class Mask> struct Walker {
             }
             if (HAS_INSTANCES) enter_or_leave_instance();
         }
+    }
+
+    DEVICE bool are_due(const Mask& at_leaves) const {
+        return at_leaves.any() && (at_leaves.count() >= FEWEST_LEAVES || Mask(is_node(at)).count() < FEWEST_NODES);
     }
 
     // Also says if the entry lies outside the instance.
@@ -104,6 +109,8 @@ template <class Mask> struct Walker {
             const Prototype& prototype = prototype_of(world, inside);
             dispatch<PROTOTYPES>(Kinds{}, prototype.kind,
                                  [&](auto kind, int) INLINED { test_share(kind, shapes_in(prototype)); });
+        }
+        if (inside != NOTHING && query.hit) {
             query.hit.instance = inside;
             query.hit.distance = leave_instance(instances(), inside, query.hit.distance, scale);
             query.runner_up = leave_instance(instances(), inside, query.runner_up, scale);
@@ -111,7 +118,7 @@ template <class Mask> struct Walker {
         board.post(world, whose, query, is_flat);
     }
 
-    // The n-th idle lane takes the top entry of the n-th donor.
+    // The n-th idle lane takes the top entry of the n-th donor, and a copy of its ray. Others copy their own.
     DEVICE void steal(const Mask& idle, const Mask& donors) {
         int gift = NOWHERE, lies_in = instance;
         if (donors.is_set && donors.rank() < idle.count()) gift = pop(lies_in);
@@ -119,12 +126,12 @@ template <class Mask> struct Walker {
         const int donor = donors.lane_of_rank(idle.rank()), from = takes ? donor : Mask::lane();
         gift = Mask::shuffle(gift, from), owner = Mask::shuffle(owner, from), tmax = Mask::shuffle(tmax, from);
         if (takes) at = gift;
-        if (HAS_INSTANCES) {
-            lies_in = Mask::shuffle(lies_in, from);
-            if (takes) instance = lies_in, outer_top = 0, aimed_at = NOWHERE;
-        } else {
-            slabs = {shuffle(slabs.inv_dir, from), shuffle(slabs.to_enter, from), shuffle(slabs.to_exit, from)};
-        }
+        slabs = {shuffle(slabs.inv_dir, from), shuffle(slabs.to_enter, from), shuffle(slabs.to_exit, from)};
+        if (!HAS_INSTANCES) return;
+        lies_in = Mask::shuffle(lies_in, from), aimed_at = Mask::shuffle(aimed_at, from);
+        nodes = Mask::shuffle(nodes, from), local_ray = shuffle(local_ray, from),
+        stretch = Mask::shuffle(stretch, from);
+        if (takes) instance = lies_in, outer_top = 0;
     }
 
     DEVICE void enter_or_leave_instance() {

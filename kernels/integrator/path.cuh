@@ -35,6 +35,7 @@ struct PathTracer {
         return survives;
     }
 
+    // All that happens at a hit. It gives whether the path goes on, and prepares the shadow ray.
     DEVICE bool interact(Path& path, const Hit& hit, Sums& sums, ShadowRay& shadow, ShadowState& carried) const {
         const Ray ray = path.ray;
         const Surface surface = surface_at(world, ray, hit);
@@ -64,7 +65,7 @@ struct PathTracer {
     template <class Mask> DEVICE void add_direct_light(Mask lanes, ShadowRay& shadow, ShadowState& state, u32 stream,
                                                        Sums& sums, int& steps) const {
         auto& [is_traced, ray, interval] = shadow;
-        if (state.may_pass_glass()) interval.blocked = 0;  // it would matter which hit came first
+        if (state.may_pass_glass()) interval.blocked = 0;  // else the order of the search would sway the outcome
         Hit hit UNSET;
         while (lanes.any()) {
             const Hit found = intersect_opaque<true>(lanes, world, ray, interval, stream, state.path.inside, steps);

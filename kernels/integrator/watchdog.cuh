@@ -1,8 +1,8 @@
 // Keeps a launch short whatever its paths cost, since a desktop's watchdog ends a GPU kernel after 2 seconds.
 //
-// A thread counts its work in steps, each about a visit of a node. Once it has had its share, it is suspended between
-// two bounces, and a later launch resumes it just there. The picture is the same, bit for bit. One bounce may cost more
-// than a share, so threads add up their overruns, and when those are too many the later threads do not start.
+// A thread counts its work in steps, each about a visit of a node. Once one has had its share, its warp is suspended
+// between two bounces, and a later launch resumes it just there. The picture is the same, bit for bit. One bounce may
+// cost more than a share, so threads add up their overruns, and when those are too many the later threads do not start.
 // The host goes by the clock, so that Python can answer Ctrl-C: see host/watchdog.cuh.
 #pragma once
 #include "state.cuh"

@@ -59,6 +59,9 @@ struct WarpMask {
         asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(value) : "f"(value), "r"(from));
         return value;
     }
+    template <class T> static DEVICE T* shuffle(T* pointer, int from) {
+        return reinterpret_cast<T*>(__shfl_sync(~0u, reinterpret_cast<u64>(pointer), from));
+    }
 };
 
 #endif
