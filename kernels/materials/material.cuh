@@ -143,16 +143,16 @@ DEVICE bool is_lifted(const Shading& shading, const Surface& surface) {
 
 DEVICE BsdfEval eval_bsdf(const Shading& shading, const Surface& surface, Vec3 direction) {
     if (!has(SMOOTH) && !has(NORMAL_MAPS)) return eval_bsdf(shading, direction);
+    const auto is_kept = [&](Vec3 way)
+                             INLINED { return is_lifted(shading, surface) && dot(way, surface.shading_normal) > 0; };
+    const Vec3 image = reflect(direction, surface.normal);
     BsdfEval sum = {};
-    int was_kept = false;
-    UNROLLED for (int mirrored = 0; mirrored < 2; ++mirrored, direction = reflect(direction, surface.normal)) {
-        const bool wrong = is_on_wrong_side(shading, surface, direction);
-        const bool kept = wrong && is_lifted(shading, surface) && dot(direction, surface.shading_normal) > 0;
-        if (wrong != bool(mirrored) && !kept && !was_kept) continue;
-        const BsdfEval way = eval_bsdf(shading, direction);
-        sum.pdf += way.pdf;
-        if (!mirrored || (wrong && !kept)) sum.value += way.value;
-        was_kept = kept;
+    if (!is_on_wrong_side(shading, surface, direction) || is_kept(direction)) sum = eval_bsdf(shading, direction);
+    if (is_on_wrong_side(shading, surface, image) ||
+        (is_on_wrong_side(shading, surface, direction) && is_kept(direction))) {
+        const BsdfEval mirrored = eval_bsdf(shading, image);
+        sum.pdf += mirrored.pdf;
+        if (is_on_wrong_side(shading, surface, image) && !is_kept(image)) sum.value += mirrored.value;
     }
     return sum;
 }
