@@ -129,17 +129,24 @@ STEP void shade_wave(const World& __restrict__ world, Wave& __restrict__ wave, I
 // The pdf of a path that samples no light is 0.
 STEP void sample_lights(const World& given, const Wave& __restrict__ wave,
                         const Interactions& __restrict__ interactions, Columns<LightSample>& __restrict__ samples) {
-    const World world = given;
+    World world = given;
     const int count = wave.rays.size, depth = wave.depth;
     const Draws random(wave, light_draw(depth));
     Column<float> pdfs;
-    interactions.for_each(count, [&](long i, const Interaction& at) INLINED {
+    const auto begin = [&](long i, const Interaction& at) INLINED {
         LightSample sample = {};
         if (samples_light(wave.paths[i], at.shading))
             sample = begin_light_sample(world, receiver_at(at), wave.rays.ray(i).time, random[i],
                                         wave.sampler(i).stream(light_tree_draw(depth)));
         samples.put(i, sample), pdfs[i] = sample.towards.pdf;
-    });
+    };
+    if (has(NEAR_LIGHTS) && !has_far_lights() && world.near.count == 1) {  // with no tree to walk, it is vectorised
+        const Light only = world.near.lights[0];
+        world.near = {&only, nullptr, nullptr, 1};
+        interactions.for_each(count, begin);
+    } else {
+        interactions.for_each(count, begin);
+    }
     if (!has_far_lights() || world.sky.irradiance == 0) return;
     Vec3Column directions;
     for (int first = 0; first < count; first += LANES)
