@@ -233,3 +233,31 @@ def test_a_tree_too_deep_is_built_again_balanced(any_device, monkeypatch):
     assert attempts == [False, True]
     assert deepest_stack(any_device, tree) <= stack_size(any_device)
     assert_tree_equals_list(any_device, "spheres", "concentric", 400)
+
+
+def boxes_met(device, tree, points):
+    """The mean number of a tree's boxes that hold each point."""
+    nodes = device.read("Node", tree.nodes)
+    low, high = nodes["sides"].transpose(2, 0, 3, 1)[:, nodes["children"] != 0]
+    return ((low <= points[:, None]) & (points[:, None] <= high)).all(axis=2).sum(axis=1).mean()
+
+
+def test_the_sweep_makes_a_top_with_less_overlap_than_clustering(any_device, monkeypatch):
+    points, met = np.random.default_rng(0).random((500, 3)), []
+    for swept in 1, 4096:
+        monkeypatch.setattr(any_device, "tuning", replace(any_device.tuning, swept_clusters=swept))
+        met.append(boxes_met(any_device, build(any_device, "uniform", 3000), points))
+    assert met[1] < 0.95 * met[0]
+
+
+def test_a_small_subject_is_not_buried_under_wide_surroundings(any_device):
+    rng = np.random.default_rng(0)
+    subject, reach = rng.normal(0, 0.5, (1500, 3)), np.geomspace(4, 4000, 1000)[:, None]
+    centers = np.vstack([subject, rng.normal(size=(1000, 3)) * reach])
+    sizes = np.vstack([np.full((1500, 1), 0.02), reach / 30])
+
+    def met(scale):
+        boxes = any_device.contiguous(np.hstack([centers - sizes, centers + sizes]) * scale, np.float32)
+        return boxes_met(any_device, bvh.build(any_device, boxes, any_device.tuning.leaf_size), subject * scale)
+
+    assert met(1) < 0.8 * met(2**-14)  # at which scale all of it is near, and boxes count by their plain areas
