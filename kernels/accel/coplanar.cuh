@@ -128,9 +128,10 @@ OUTLINED Hit settle_tie(const World& world, Ray ray, float tmin, Hit nearest) {
         });
 
     // A ray that passes a cut-out searches again from just beyond it. So the layers are given distances in their order:
-    // all but the last a little short, so that the next search meets the same tie.
+    // all but the last a little short, so that the next search meets the same tie. That must be by more than
+    // `leave_instance` adds, and a GPU's approximate division.
     const auto distance_of = [&](int layer) INLINED {
-        return layer == all.count - 1 ? all.farthest : nearest.distance * (1 - 2 * ROUNDING * (all.count - layer));
+        return layer == all.count - 1 ? all.farthest : nearest.distance * (1 - 8 * ROUNDING * (all.count - layer));
     };
     int layer = 0;
     while (PASSES_LAYERS && layer < all.count - 1 && distance_of(layer) <= tmin) ++layer;
