@@ -6,7 +6,7 @@ from gpurt.guiding.planes import Planes, planes_met
 from gpurt.guiding.portals import Portal
 from gpurt.guiding.radiances import with_radiances
 from gpurt.guiding.rectangles import dense_part, densest_blob, rectangle_around
-from gpurt.guiding.segments import Paths, Segments
+from gpurt.guiding.segments import Paths, Segments, are_just_behind
 
 _BRIGHT, _LEAST_CONTRAST = 2, 3
 """The radiance of a segment that counts, and of a portal, over the mean of the others."""
@@ -36,15 +36,19 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
             crossings.keep(crossings.layers != layer)
             misses += 1
             continue
-        portals.append(portal)
-        taken |= own | segments.start_behind(portal)
-        beyond |= paths.after(own)
+        portals = [*(other for other in portals if not _is_pane_of(portal, other)), portal]
+        taken |= own | are_just_behind(portal, segments.origins)
+        beyond |= paths.beyond(portal, own)
         # Outdoors all is bright. And a path that found a portal by luck is bright all the way to it.
         outside = max(segments.radiance(taken), segments.radiance(beyond & ~taken))
         explained = taken | (beyond & ~segments.exceed(_BRIGHT * outside))
         crossings.keep(~(explained if is_guided else explained | paths.before(own))[crossings.segments])
     ambient = max(segments.radiance(~(taken | beyond)), 0.1 * segments.radiance())
     return [with_radiances(portal, segments.take(segments.through(portal)), ambient) for portal in portals]
+
+
+def _is_pane_of(window: Portal, other: Portal) -> bool:
+    return bool(other.axes[2] @ window.axes[2] > 0.99 and are_just_behind(window, other.center[:, None])[0])
 
 
 class _Crossings:

@@ -18,7 +18,7 @@ def along(axes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 
 class Segments(NamedTuple):
-    """Scattered rays. Vectors are 3 x N."""
+    """Rays. Vectors are 3 x N."""
 
     origins: np.ndarray
     directions: np.ndarray
@@ -57,12 +57,18 @@ class Segments(NamedTuple):
         (reached,), _, (x,), (y,) = self.crossings(portal.center[None], portal.axes[None])
         return reached & (np.abs(x) < portal.reach[0]) & (np.abs(y) < portal.reach[1])
 
-    def start_behind(self, portal: Portal) -> np.ndarray:
-        """Which of them start where its reveals or its pane would be."""
-        x, y, heights = along(portal.axes, self.origins - portal.center.astype(np.float32)[:, None])
-        wide, high = (1.2 * portal.reach).tolist()
-        size = max(wide, high)
-        return (heights < -_TOUCHING * size) & (heights > -2 * size) & (np.abs(x) < wide) & (np.abs(y) < high)
+
+def are_just_behind(portal: Portal, points: np.ndarray) -> np.ndarray:
+    """Which of 3 x N points lie where its reveals or its pane would be."""
+    x, y, heights = along(portal.axes, points - portal.center.astype(np.float32)[:, None])
+    wide, high = (1.2 * portal.reach).tolist()
+    size = max(wide, high)
+    return (heights < -_TOUCHING * size) & (heights > -2 * size) & (np.abs(x) < wide) & (np.abs(y) < high)
+
+
+def _segments(records: np.ndarray, fluxes: np.ndarray) -> Segments:
+    origins, directions = (records[name]["xyz"].T.copy() for name in ("origin", "direction"))
+    return Segments(origins, directions, records["length"].copy(), records["weight"].copy(), fluxes)
 
 
 class Paths:
@@ -73,11 +79,9 @@ class Paths:
         self._direct, self._fluxes = lights[:, 0], np.cumsum(lights[:, ::-1], axis=1)[:, ::-1]
         self._numbers, self._depths = np.nonzero(weights[:, 1:] > 0)
         places = self._numbers * DEPTH + self._depths + 1
-        self._scattered = found = records.take(places)
-        origins, directions = (found[name]["xyz"].T.copy() for name in ("origin", "direction"))
-        self.segments = Segments(
-            origins, directions, found["length"].copy(), found["weight"].copy(), self._fluxes.take(places)
-        )
+        self._scattered, self._camera_rays = records.take(places), _segments(records[::DEPTH], self._fluxes[:, 0])
+        self.segments = _segments(self._scattered, self._fluxes.take(places))
+        """The scattered rays, in the order of their paths."""
 
     def __len__(self) -> int:
         return len(self._fluxes)
@@ -95,10 +99,10 @@ class Paths:
         np.maximum.at(last, self._numbers[marked], self._depths[marked])
         return self._depths < last[self._numbers]
 
-    def after(self, marked: np.ndarray) -> np.ndarray:
-        """The segments that follow a marked one."""
-        first = np.full(len(self), DEPTH)
-        np.minimum.at(first, self._numbers[marked], self._depths[marked])
+    def beyond(self, portal: Portal, through: np.ndarray) -> np.ndarray:
+        """The segments that follow one of those `through` a portal, or a camera ray that reaches it."""
+        first = np.where(self._camera_rays.through(portal), -1, DEPTH)
+        np.minimum.at(first, self._numbers[through], self._depths[through])
         return self._depths > first[self._numbers]
 
     def lit_count(self) -> float:
