@@ -10,11 +10,13 @@ from gpurt.guiding.segments import Paths, Segments, are_just_behind
 
 _BRIGHT, _LEAST_CONTRAST = 2, 3
 """The radiance of a segment that counts, and of a portal, over the mean of the others."""
-_LEAST_WORTH = 0.1
-"""A portal's share of the flux, times its contrast, which is about the relative variance that it would add."""
+_LEAST_WORTH = 0.07
+"""A portal's flux over the others', times its contrast: about the relative variance that it saves."""
 _FEWEST_SEGMENTS = 4
 _MOST_PORTALS, _MOST_MISSES = 16, 3
 _CELLS, _CELLS_PER_SPACING = 96, 6
+_PATCH_SLACK = 0.15
+"""A patch of light has less sharp edges than a hole."""
 _RIVALS = 3
 """So many layers are fitted before one is chosen."""
 
@@ -30,9 +32,10 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
     while len(portals) < _MOST_PORTALS and misses < _MOST_MISSES and (best := crossings.best_fit(slack)):
         layer, portal = best
         own = segments.through(portal) & ~taken
-        flux, others = segments.fluxes[own].sum(), ~(own | taken)
-        usual = (segments.weights * own * np.where(beyond, outside, segments.radiance(others & ~beyond))).sum()
-        if flux <= _LEAST_CONTRAST * usual or flux**2 <= _LEAST_WORTH * usual * segments.fluxes.sum():
+        others = ~(own | taken | beyond)
+        flux, rest = ((segments.fluxes * some).sum() for some in (own, others))
+        usual = (segments.weights * own * np.where(beyond, outside, segments.radiance(others))).sum()
+        if flux <= _LEAST_CONTRAST * usual or flux**2 <= _LEAST_WORTH * usual * rest:
             crossings.keep(crossings.layers != layer)
             misses += 1
             continue
@@ -48,7 +51,8 @@ def fit_portals(paths: Paths, slack: float, is_guided: bool) -> list[Portal]:
 
 
 def _is_pane_of(window: Portal, other: Portal) -> bool:
-    return bool(other.axes[2] @ window.axes[2] > 0.99 and are_just_behind(window, other.center[:, None])[0])
+    is_alike = other.axes[2] @ window.axes[2] > 0.99 and window.reach.prod() > 0.95 * other.reach.prod()
+    return bool(is_alike and are_just_behind(window, other.center[:, None])[0])
 
 
 class _Crossings:
@@ -96,6 +100,7 @@ class _Crossings:
         members = members[dense_part(self._places[:, members], self._fluxes[members])]
         if len(members) < _FEWEST_SEGMENTS:
             return None
+        slack = max(slack, _PATCH_SLACK * (layer % 2))
         flat, axes = rectangle_around(self._places[:, members], slack), self._planes.axes[layer // 2]
         portal = Portal(self._planes.points[layer // 2] + flat.center @ axes, flat.axes @ axes, flat.reach)
         return self._fluxes[members].sum() ** 2 / portal.reach.prod() * self._favor[layer], portal

@@ -6,8 +6,6 @@ The result follows from the world and the view, and never from the seed, the num
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from gpurt.backends.device import Device
 from gpurt.guiding.fitting import fit_portals
 from gpurt.guiding.portals import Portal, pack_portals
@@ -18,9 +16,6 @@ from gpurt.pack.world import World
 _PATHS, _MOST_PATHS = 4096, 32768
 _ENOUGH_LIT = 50
 """The first round is lengthened if its light is spread over fewer paths."""
-_MOST_GUIDED_ROUNDS = 2
-_LITTLE_MISSED = 0.005
-"""No round follows one whose portals missed less than this share of the light through those fitted to it."""
 _GUIDED_COST = 1.4
 """Of a bounce, over that of a plain one."""
 
@@ -38,10 +33,10 @@ class Pilot:
             plain = self._trace(0, _MOST_PATHS if 4 * lit < _ENOUGH_LIT else 4 * _PATHS, [])
         if not (portals := fit_portals(plain, slack=0.1, is_guided=False)):
             return []
-        for number in range(1, 1 + _MOST_GUIDED_ROUNDS):
-            tried, guided = portals, self._trace(number * _MOST_PATHS, _PATHS, portals)
+        for first in _MOST_PATHS, 2 * _MOST_PATHS:
+            tried, guided = portals, self._trace(first, _PATHS, portals)
             portals = fit_portals(guided, slack=0.01, is_guided=True)
-            if _missed(guided, tried, portals) < _LITTLE_MISSED:
+            if len(tried) == len(portals) == 1:  # a lone window is well known by now
                 break
         # A few fireflies are forgiven, as the last fit has allowed for them.
         pays = guided.variance(without=_PATHS // 400) * guided.rays() * _GUIDED_COST < plain.variance() * plain.rays()
@@ -55,9 +50,3 @@ class Pilot:
         arguments = {"world": self.world.record, "view": view, "first_path": first, "segments": segments}
         device.run("pilot", count, grain=256, features=features.macros(build), **arguments)
         return Paths(device.read("Segment", segments))
-
-
-def _missed(paths: Paths, tried: list[Portal], better: list[Portal]) -> float:
-    segments = paths.segments
-    old, new = (np.any([segments.through(portal) for portal in some], axis=0) for some in (tried, better))
-    return float((segments.fluxes * (new & ~old)).sum() / ((segments.fluxes * new).sum() or 1))
