@@ -68,7 +68,8 @@ class Settings(Model):
     light_sampling: Annotated[
         bool,
         Setting(
-            "Sample the lights directly (next-event estimation). Point and spot lights need it.", changes_samples=True
+            "Sample lights and windows directly (next-event estimation). Point and spot lights need it.",
+            changes_samples=True,
         ),
     ] = True
     blur_caustics: Annotated[
