@@ -15,7 +15,8 @@ from gpurt.pack.world import World
 from gpurt.scene.transform import upright_axes
 from gpurt.scene.values import Vector
 
-_GLANCE_SIDE, _GLANCE_VFOV = 16, 110
+_GLANCE_SIDE, _GLANCE_VFOV = 16, 30
+"""So narrow that a camera beside a window does not look out."""
 _OUTDOORS = 0.3
 """Outdoors, more than this share of the ground's rays go straight to the sky."""
 

@@ -104,6 +104,11 @@ def test_a_gpu_finds_the_same_portals(found):
     assert np.isclose(on_gpu, on_host, rtol=0.01).mean() > 0.95
 
 
+def test_a_camera_beside_the_window_is_indoors(found):
+    g.render(room().replace(camera=g.Camera(look_from=(0.2, 1.8, 2), look_at=(4, 1, 2))), "cpu", samples=1)
+    assert found[0]
+
+
 def test_a_room_that_its_lamp_lights_is_not_guided(found):
     panel = g.Quad(corner=(2, 2.79, 1.5), u=(1, 0, 0), v=(0, 0, 1), material=g.Light(radiance=10))
     g.render(room(panel, environment=g.UniformSky(color=0.3)), "cpu", samples=1)
