@@ -26,7 +26,7 @@ class SettingsKeywords(TypedDict, total=False):
     seed: int | None
     """The random seed."""
     light_sampling: bool | None
-    """Sample the lights directly (next-event estimation). Point and spot lights need it."""
+    """Sample lights and windows directly (next-event estimation). Point and spot lights need it."""
     blur_caustics: bool | None
     """Let small lights shine through glass, and blur their caustics. Without it they are exact, but speckled."""
     time_limit: float | None
