@@ -45,8 +45,7 @@ struct Layers {
     struct Layer {
         Hit hit;
         const Body* body;
-        int copy, index;
-        bool front;
+        int copy, index, front;
 
         // By priority; then a thing before a vast ground, a front before a back, and the later in the scene on top.
         DEVICE bool covers(const Layer& other) const {

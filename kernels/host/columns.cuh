@@ -1,6 +1,6 @@
 // Lets the compiler turn scalar code for one path into vector code for a lane's worth. For that, the structs that pass
 // between the steps of a bounce are stored by field. A step that it cannot vectorise, such as one that walks a tree,
-// runs as it is written.
+// runs as it is written. GCC also gives up on a `bool` that depends on a branch, and on a pointer that differs by path.
 #pragma once
 #include "../integrator/direct.cuh"
 #include "wave.cuh"
@@ -96,6 +96,23 @@ template <class T> struct alignas(4 * LANES) Columns {
         const int used = pair_up(value, [](auto&, auto*) INLINED {});
         UNROLLED for (int k = 0; k < used; ++k)
             visit(words[k], other.words[k]);
+    }
+};
+
+// Where a wave's paths have come to surfaces.
+struct Interactions {
+    Columns<Surface> surfaces;
+    Columns<Shading> shadings;
+
+    // Calls `step(i, interaction)`, `vectorized`.
+    template <class Step> DEVICE void for_each(int count, Step step) const {
+        vectorized(count, [&](long i) INLINED {
+            Surface surface = surfaces[i];
+            Shading shading = shadings[i];
+            if (!has(SMOOTH)) surface.shading_normal = surface.normal;
+            shading.surface = &surface;
+            step(i, Interaction{surface, shading});
+        });
     }
 };
 

@@ -1,9 +1,8 @@
 // accel/intersect.cuh for a wave of rays.
 #pragma once
 #include "../accel/intersect.cuh"
-#include "packet.cuh"
-#include "primitives.cuh"
-#include "traverse.cuh"
+#include "instances.cuh"
+#include "volumes.cuh"
 
 #ifndef __CUDACC__
 
@@ -16,66 +15,6 @@ template <class Kind> DEVICE int test_packet(Kind, const Shapes& shapes, int lea
 
 // A packet is given up at an instance, as many of its rays would enter in vain.
 DEVICE int test_packet(Instance, const Shapes&, int, RayBatch&, Packet) { return PACKET_BUDGET; }
-
-// Ray i searches `prototypes[i]`, if that is of this kind.
-template <class Kind> STEP void search_prototypes(const Prototype* const* prototypes, RayBatch& __restrict__ rays) {
-    const auto shapes_of = [&](int i) INLINED { return shapes_in(*prototypes[i]); };
-    constexpr int KIND = IndexOf<Kind, Kinds>::VALUE;
-    Traversal traversal;
-    for (int first = 0; first < rays.size; first += LANES) {
-        u32 mask = first_lanes(rays.size - first);
-        for (int i = first; PROTOTYPES != BIT<Kind> && i < min(first + LANES, rays.size); ++i)
-            mask ^= (prototypes[i]->kind != KIND) << (i - first);
-        traversal.start(rays, first, mask);
-    }
-    traversal.run([&](int i) INLINED { return prototypes[i]->nodes; }, rays,
-                  [&](Stop stop) INLINED {
-                      prefetch_bytes<8 * Kind::ROWS * sizeof(Row)>(prototypes[stop.ray]->rows +
-                                                                   Kind::ROWS * first_in(stop.place));
-                  },
-                  [&]() INLINED { test_leaves<Kind>(shapes_of, traversal, rays, traversal.at_leaf); });
-}
-
-// A ray that comes to an instance goes on as another, through the prototype's own tree.
-STEP void enter_instances(const World& world, RayBatch& rays, const Stops& stops) {
-    const Shapes& instances = shapes_of<Instance>(world);
-    RayBatch inner;
-    const Prototype* prototypes[WAVE];
-    float stretches[WAVE];
-    int slots[WAVE];
-    inner.reset(stops.size, rays.stacks + rays.size * STACK_ROOM), inner.tie_band = rays.tie_band;
-    for (int at = 0; at < stops.size; ++at) {
-        const auto [i, leaf] = stops[at];
-        const int slot = slots[at] = original_of(instances, first_in(leaf) - instances.first);
-        float& stretch = stretches[at];
-        inner.put(at, enter_instance(instances, slot, rays.ray(i), stretch));
-        const auto [tmin, blocked, tmax] = rays.interval(i);
-        inner.put(at, Interval{tmin * stretch, min(blocked * stretch, FAR), min(rays.reach(tmax) * stretch, FAR)});
-        prototypes[at] = &prototype_of(world, slot);
-    }
-    for_each<PROTOTYPES>(Kinds{},
-                         [&](auto kind, int) INLINED { search_prototypes<decltype(kind)>(prototypes, inner); });
-    for (int at : inner.with_hit()) {
-        const int i = stops[at].ray;
-        const auto outside = [&](float t) INLINED { return leave_instance(instances, slots[at], t, stretches[at]); };
-        rays.offer(Instance{}, i, outside(inner.distances[at]), inner.primitives[at], slots[at]);
-        if (has(COPLANAR)) rays.runners_up[i] = min(rays.runners_up[i], outside(inner.runners_up[at]));
-    }
-}
-
-DEVICE Ints are_in(const Shapes& shapes, Ints leaves) { return (Words)((~leaves >> 3) - shapes.first) < shapes.count; }
-
-// Rays enter instances together, or their wave within would be nearly empty. So they wait while many others walk.
-DEVICE void wait_for_instances(const World& world, RayBatch& rays, Traversal& traversal, Stops& waiting) {
-    const Shapes& instances = shapes_of<Instance>(world);
-    Stops &at_leaf = traversal.at_leaf, others;
-    waiting.add_from(at_leaf, [&](Ints leaves) INLINED { return are_in(instances, leaves); });
-    if (JOINS_TREES) others.add_from(at_leaf, [&](Ints leaves) INLINED { return ~are_in(instances, leaves); });
-    at_leaf.size = 0, at_leaf.add_from(others, all_lanes);
-    if (waiting.size <= 8 * (traversal.at_node.size + at_leaf.size)) return;
-    enter_instances(world, rays, waiting);
-    at_leaf.add_from(waiting, all_lanes), waiting.size = 0;
-}
 
 // Without a branch, which would often be guessed wrong.
 DEVICE void prefetch_leaf(const World& world, int leaf) {
@@ -146,45 +85,6 @@ STEP void intersect_again(const World& world, RayBatch& rays, const Set& set) {
         few.put(at, rays.ray(set.members[at])), few.put(at, rays.interval(set.members[at]));
     intersect(world, few);
     for (int at = 0; at < set.size; ++at) rays.put(set.members[at], few.hit(at));
-}
-
-// Calls `visit(i, slot, span)` for each volume that ray i crosses before its hit, unless it is blocked. If `repeats` do
-// no harm, coherent rays may go as a packet, which can be given up halfway.
-template <class Visit> DEVICE void for_each_volume(const World& world, RayBatch& rays, bool repeats, Visit visit) {
-    const Shapes& volumes = shapes_of<Volume>(world);
-    const auto test_together = [&](int slot, int first, u32 mask) INLINED {
-        const Span<Floats> span = span_in(volumes, slot, rays.origins.lanes(first), rays.directions.lanes(first),
-                                          load<Floats>(rays.times + first), load<Floats>(rays.distances + first));
-        for (mask &= mask_of(span.enter < span.exit); mask; mask &= mask - 1) {
-            const int lane = lowest_bit(mask);
-            visit(first + lane, slot, Span<float>{span.enter[lane], span.exit[lane]});
-        }
-    };
-    for (int slot = 0; (LISTS & BIT<Volume>) && slot < volumes.listed; ++slot)
-        for (int first = 0; first < rays.size; first += LANES)
-            test_together(slot, first, mask_of(rays.goes_on(first)) & first_lanes(rays.size - first));
-    if (!(TREES & BIT<Volume>) || !volumes.nodes) return;
-
-    Traversal traversal;
-    start_all(traversal, volumes.nodes, rays, repeats && rays.coherent, [&](int leaf, Packet packet) INLINED {
-        return packet.for_lanes([&](int first, u32 mask) INLINED { test_together(first_in(leaf), first, mask); }), 1;
-    });
-    const auto test_each = [&]() INLINED {
-        Span<float> spans[WAVE];
-        Stops crossing;
-        for (int at = 0; at < traversal.at_leaf.size; ++at) {
-            const auto [i, leaf] = traversal.at_leaf[at];
-            const Ray ray = rays.ray(i);
-            spans[i] = span_in(volumes, first_in(leaf), ray.origin, ray.direction, ray.time, rays.distances[i]);
-            crossing.add({i, leaf}, spans[i].enter < spans[i].exit);
-        }
-        for (int at = 0; at < crossing.size; ++at)
-            visit(crossing.rays[at], first_in(crossing.places[at]), spans[crossing.rays[at]]);
-    };
-    traversal.run([&](int) INLINED { return volumes.nodes; }, rays,
-                  [&](auto at)
-                      INLINED { prefetch_bytes<sizeof(Medium)>(&Volume::at(volumes.rows, first_in(at.place))); },
-                  test_each);
 }
 
 // A single ray is a wave of one. That is slow, but lets any integrator run here as it is written for a GPU.

@@ -62,7 +62,7 @@ DEVICE bool traverse_as_packet(const Node* nodes, const RayBatch& rays, Packet& 
 
     Entry stack[STACK_ROOM];
     int top = 0;
-    stack[top++] = {};
+    stack[top++] = BOTTOM;
     Packet open = packet;
     for (int work = 0, place = 0;;) {
         for (int child = 0; place >= 0 && child < WIDTH; child += SPAN) {

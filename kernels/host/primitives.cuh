@@ -93,8 +93,8 @@ template <class Kind, class ShapesOf, class SlotOf> DEVICE Floats distances_to(S
     RowOf<Floats> rows[Kind::ROWS];
     UNROLLED for (int row = 0; row < Kind::ROWS; ++row)
         rows[row] = rows_in(&Shapes::rows, Kind::ROWS, row);
-    const WalkerOf<Floats> walker = team(traversal.walkers);
-    ShapeRays ray = shape_ray(walker.origin, walker.direction, HAS_TMIN ? walker.tmin : Floats{});
+    const RayRecord<Floats> record = team(traversal.records);
+    ShapeRays ray = shape_ray(record.origin, record.direction, HAS_TMIN ? record.tmin : Floats{});
     if (has(MOTION) && shapes_of(team.members[0].ray).motions)
         ray.origin -= xyz(rows_in(&Shapes::motions, 1, 0)) * team(rays.times);
     return intersect_lanes<Kind>(rows, ray, 0);

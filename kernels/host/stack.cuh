@@ -5,11 +5,11 @@
 
 #ifndef __CUDACC__
 
-// The entry at the bottom is all zeros.
 struct alignas(8) Entry {
     int enter;  // the `ordinal_of` the distance to the box
     int child;
 };
+constexpr Entry BOTTOM = {-0x7fffffff - 1, 0};  // before any hit
 
 // In an odd number of cache lines, so that the bottoms of a wave's stacks do not evict each other.
 constexpr int STACK_ROOM = (STACK_SIZE + 2 * WIDTH) / 8 * 8 | 8;

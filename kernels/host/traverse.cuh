@@ -1,6 +1,6 @@
 // Walks a wave of rays through a BVH, nearer boxes first. In each round, every ray opens one node or tests one leaf.
 #pragma once
-#include "ray_batch.cuh"
+#include "stops.cuh"
 
 #ifndef __CUDACC__
 
@@ -13,85 +13,22 @@ DEVICE Ints meet(const Slabs<Floats>& slabs, Vec3s low, Vec3s high, Floats tmax,
     return intersect_aabb(slabs, first_of(low, high), first_of(high, low), tmax, enter);
 }
 
-// What stays the same along a ray's way, in one cache line. `T` is `float`, or `Floats` for several rays.
-template <class T> struct alignas(64) WalkerOf {
-    Slabs<T> slabs;
-    Vector<T> origin, direction;
-    T tmin;
-};
-
-// A ray at a node or a leaf.
-struct Stop {
-    int ray, place;
-};
-
-// A list of those, by field.
-struct Stops {
-    int size = 0;
-    Column<int> rays, places;
-
-    DEVICE Stop operator[](int at) const { return {rays[at], places[at]}; }
-    DEVICE void add(Stop stop, bool wanted = true) { rays[size] = stop.ray, places[size] = stop.place, size += wanted; }
-    DEVICE void add_lanes(Ints ray, Ints place, u32 mask) {
-        store(rays + size, compressed(ray, mask)), store(places + size, compressed(place, mask));
-        size += __builtin_popcount(mask);
-    }
-
-    // Adds those of another list whose places are `wanted`.
-    template <class Wanted> DEVICE void add_from(const Stops& other, Wanted wanted) {
-        for (int at = 0; at < other.size; at += LANES) {
-            const Ints place = load<Ints>(other.places + at);
-            add_lanes(load<Ints>(other.rays + at), place, mask_of(wanted(place)) & first_lanes(other.size - at));
-        }
-    }
-
-    // Fills up the last team.
-    DEVICE void pad() { rays[size] = rays[max(size - 1, 0)], places[size] = places[max(size - 1, 0)]; }
-};
-
-// The stops that share a vector, each in a SPAN of its own.
-struct Team {
-    Stop members[SPANS];
-
-    DEVICE Team(const Stops& stops, long at) {
-        UNROLLED for (int span = 0; span < SPANS; ++span)
-            members[span] = stops[at + span];
-    }
-
-    template <class T, class ValueOf> DEVICE T spread(ValueOf value_of) const {
-        return spread_spans<T>([&](int span) INLINED { return value_of(members[span]); });
-    }
-    template <class T, class At> DEVICE T load(At address_of) const {
-        return load_spans<T>([&](int span) INLINED { return address_of(members[span]); });
-    }
-    DEVICE Floats operator()(const float* column) const {
-        return spread<Floats>([&](Stop stop) INLINED { return column[stop.ray]; });
-    }
-    DEVICE WalkerOf<Floats> operator()(const WalkerOf<float>* walkers) const {
-        WalkerOf<Floats> wide;
-        UNROLLED for (int word = 0; word < 16; ++word)
-            reinterpret_cast<Floats*>(&wide)[word] = spread_word(
-                [&](int span) INLINED { return reinterpret_cast<const float*>(walkers + members[span].ray); }, word);
-        return wide;
-    }
-};
-
 template <int BYTES> DEVICE void prefetch_bytes(const void* start) {
     UNROLLED for (int byte = 0; byte < BYTES; byte += 64)
         prefetch(static_cast<const char*>(start) + byte);
 }
 
 struct Traversal {
-    WalkerOf<float> walkers[WAVE];
+    RayRecord<float> records[WAVE];
     Column<int> tops;  // of each ray's stack
     Stops at_node, at_leaf;
 
     // Sends off the rays in a mask, unless they miss all children of a `root` that they share. Many do.
     DEVICE void start(const RayBatch& rays, int first, u32 mask, const Node* root = nullptr) {
         const Vec3s origin = rays.origins.lanes(first), direction = rays.directions.lanes(first);
-        const WalkerOf<Floats> wide = {slabs_of(origin, direction), origin, direction,
-                                       HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{}};
-        store_transposed<16>(reinterpret_cast<const Floats*>(&wide), walkers + first);
+        const RayRecord<Floats> wide = {slabs_of(origin, direction), origin, direction,
+                                        HAS_TMIN ? load<Floats>(rays.tmins + first) : Floats{}};
+        store_transposed<16>(reinterpret_cast<const Floats*>(&wide), records + first);
         if (root) {
             Ints met = {};
             UNROLLED for (int slot = 0; slot < WIDTH; ++slot) {
@@ -122,7 +59,7 @@ struct Traversal {
                 };
                 Floats enter;
                 const Ints met =
-                    meet(team(walkers).slabs, corner(0), corner(1), rays.reach(team(rays.distances)), enter);
+                    meet(team(records).slabs, corner(0), corner(1), rays.reach(team(rays.distances)), enter);
                 keys[each++] = keys_of(met, enter, child);
             }
             for (int at = 0, each = 0; at < at_node.size; at += SPANS) {
@@ -165,7 +102,7 @@ struct Traversal {
     // those `at_leaf`. It may also take some out of that list, to put them back in a later round.
     template <class NodesOf, class Fetch, class Test>
     DEVICE void run(NodesOf nodes_of, const RayBatch& rays, Fetch fetch_leaf, Test test_leaves) {
-        for (int at = 0; at < at_node.size; ++at) rays.stacks[at_node.rays[at] * STACK_ROOM] = {};
+        for (int at = 0; at < at_node.size; ++at) rays.stacks[at_node.rays[at] * STACK_ROOM] = BOTTOM;
         for (;; move_on(rays)) {
             for (int at = 0; at < at_node.size; ++at)
                 prefetch_bytes<sizeof(Node)>(nodes_of(at_node.rays[at]) + at_node.places[at]);

@@ -30,6 +30,9 @@ struct Vec3Column {
 // A mask of the first lanes: none, some or all.
 DEVICE u32 first_lanes(int count) { return (1u << min(max(count, 0), LANES)) - 1; }
 
+// The lanes whose flags are set.
+DEVICE Ints lanes_of(const int* flags, int first) { return load<Ints>(flags + first) != 0; }
+
 // Copies the lanes in a mask from one column to the end of another, which may be the same.
 struct Append {
     int first, end;

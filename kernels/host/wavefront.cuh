@@ -2,49 +2,11 @@
 // wave.
 #pragma once
 #include "../integrator/aov.cuh"
-#include "columns.cuh"
 #include "intersect.cuh"
+#include "queue.cuh"
 #include "watchdog.cuh"
 
 #ifndef __CUDACC__
-
-constexpr int QUEUE_SIZE = 4096;
-
-// Paths that take each step together. They are all equally long.
-struct Wave {
-    RayBatch rays;
-    Columns<PathState> paths;
-    Column<u32> seeds, samples;
-    Column<int> tasks;    // whose sums each adds to
-    Column<u32> streams;  // random numbers for cut-outs and volumes
-    int depth;
-
-    DEVICE Sampler sampler(long i) const { return {seeds[i], samples[i]}; }
-    DEVICE SamplerOf<Words> samplers(int first) const {
-        return {load<Words>(seeds + first), load<Words>(samples + first)};
-    }
-
-    template <class Visit> DEVICE void for_each_column(const Wave& other, Visit visit) {
-        rays.for_each_column(other.rays, visit), paths.for_each_column(other.paths, visit);
-        visit(seeds, other.seeds), visit(samples, other.samples), visit(tasks, other.tasks);
-    }
-};
-
-// After each bounce, the surviving paths are compacted, so that the waves stay full.
-struct PathQueue {
-    Wave waves[QUEUE_SIZE / WAVE];
-    u32 size;
-
-    DEVICE void push(const Wave& wave, const int* survives) {
-        for (int first = 0; first < wave.rays.size; first += LANES)
-            for (u32 left = mask_of(load<Ints>(survives + first) != 0) & first_lanes(wave.rays.size - first); left;) {
-                u32 fitting = left;
-                while (size % WAVE + __builtin_popcount(fitting) > WAVE) fitting ^= 1u << 31 >> __builtin_clz(fitting);
-                waves[size / WAVE].for_each_column(wave, Append{first, int(size % WAVE), fitting});
-                size += __builtin_popcount(fitting), left ^= fitting;
-            }
-    }
-};
 
 // As in integrator/layers.cuh, for rays that have been searched for. Ray i has `state_of(i)`, and ends at `tmax_of(i)`.
 template <class State, class InsideOf, class TmaxOf>

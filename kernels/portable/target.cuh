@@ -10,9 +10,9 @@
 using u32 = unsigned int;
 using u64 = unsigned long long;
 
-#ifdef __CUDACC__
-
 constexpr int BLOCK_THREADS = 128;
+
+#ifdef __CUDACC__
 
 // The 1 lets a thread have the registers it needs.
 #define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 1)

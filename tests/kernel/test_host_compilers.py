@@ -2,13 +2,21 @@
 
 import ctypes
 import platform
+import re
 import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gpurt
-from gpurt.backends import compiler, forget_devices
+from benchmarks import scenes as race_scenes
+from gpurt.backends import compiler, cpu, forget_devices
+from gpurt.backends.device import configured
+from gpurt.common import resources
+from gpurt.pack import features
 from kernel import menagerie
 
 IS_X86 = platform.machine() == "x86_64"
@@ -55,6 +63,64 @@ def test_a_build_without_avx2(expected, monkeypatch):
     monkeypatch.setenv("CXX", shlex.join([*compiler.find_compiler(), "-march=core2"]))
     assert not is_defined("__AVX2__")
     assert_same_renders(renders(), expected)
+
+
+@pytest.mark.lean
+@pytest.mark.skipif(not IS_X86, reason="other processors never have AVX2")
+def test_a_build_without_avx_512(unopened, monkeypatch):
+    """It has eight lanes, so a vector serves one ray and not two."""
+    scenes = [race_scenes.make(name, shrink=16) for name in ("knot-room", "forest")]
+    expected = {number: gpurt.render(scene, "cpu") for number, scene in enumerate(scenes)}
+    forget_devices()
+    monkeypatch.setenv("CXX", shlex.join([*compiler.find_compiler(), "-mno-avx512f"]))
+    assert not is_defined("__AVX512F__")
+    assert_same_renders({number: gpurt.render(scene, "cpu") for number, scene in enumerate(scenes)}, expected)
+
+
+@pytest.mark.lean
+@pytest.mark.parametrize(
+    "needs",
+    [
+        ["Lambertian", "Metal", "Dielectric", "FUZZ", "Quad list", "EMISSION", "NEAR_LIGHTS"],
+        ["Lambertian", "Principled", "Triangle tree", "SMOOTH", "TEXTURES", "SUNS", "SKY_MAP"],
+    ],
+)
+def test_gcc_vectorises_the_steps_of_common_scenes(needs, tmp_path):
+    """A harmless edit can stop that, and then nothing shows but the time. `-fopt-info-vec-missed` gives the cause."""
+    if is_defined("__clang__") or not is_defined("__AVX512F__"):
+        pytest.skip("needs GCC and AVX-512")
+    source = configured(resources.folder("kernels") / "render.cu", cpu.TUNING, features.macros(needs))
+    report = [f"-fdump-tree-vect-optimized={tmp_path / 'report'}", "-S", "-o", tmp_path / "code"]
+    command = [*compiler.find_compiler(), *compiler.FLAGS, "-march=native", *report, "-x", "c++", "-"]
+    subprocess.run(command, input=source, text=True, check=True)
+    functions = (tmp_path / "report").read_text().split(";; Function ")
+    vectorised = {re.match(r"\w*", function)[0] for function in functions if "loop vectorized" in function}
+    assert vectorised >= {"escape_wave", "sample_lights", "cast_shadow_rays", "scatter_wave"}
+
+
+@pytest.mark.lean
+@pytest.mark.parametrize("name", ["cover", "cornell-room", "textured-model", "studio"])
+def test_vectorised_steps_draw_what_scalar_ones_draw(name, unopened, monkeypatch):
+    """Most other tests use the build with every feature, of which little is vectorised."""
+    points = np.random.default_rng(0).normal(size=(200, 3))
+    scene = gpurt.studio(points, radius=0.3, color_by="z") if name == "studio" else race_scenes.make(name, shrink=16)
+    found = gpurt.render(scene, "cpu", width=32, samples=8)
+    forget_devices()
+    monkeypatch.setattr(compiler, "FLAGS", [flag for flag in compiler.FLAGS if flag != "-fopenmp-simd"])
+    assert_same_renders({name: found}, {name: gpurt.render(scene, "cpu", width=32, samples=8)})
+
+
+def test_a_thread_with_a_small_stack_can_render():
+    """Where `ulimit -s` is unlimited, as on many clusters, a thread gets 2 MiB. A wave is far larger than a path."""
+    code = """if True:
+        import threading, numpy, gpurt
+        from concurrent.futures import ThreadPoolExecutor
+        from kernel import menagerie
+        threading.stack_size(2**20)
+        scene = menagerie.shared_shapes(numpy.asarray)
+        assert ThreadPoolExecutor().submit(gpurt.render, scene, "cpu", samples=64).result().linear.any()
+    """
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True)
 
 
 def test_a_machine_whose_only_compiler_is_the_ziglang_package(expected, monkeypatch, tmp_path):
