@@ -1,7 +1,10 @@
-"""Searches for the sampler's generating vector, and prints it as `kernels/math/sampler.cuh` holds it.
+"""Searches for a generating vector for the sampler, and prints it in the form of `kernels/math/sampler.cuh`.
 
 The search lowers the variance that the first 2^m points have, for each m, on a model integrand: one with edges, in
 which early bounces matter most. Over random shifts, that is the mean of the model's covariance over the points.
+
+Vectors that the model rates alike differ by a tenth in real scenes. So some pairs in the header are runners-up
+to those that this prints, which left less noise in bundled scenes, a molecule and a mesh.
 """
 
 from functools import cache
@@ -13,7 +16,6 @@ BITS = 12
 COUNTS = 2 ** np.arange(3, BITS + 1)
 WEIGHTS = np.where((COUNTS >= 16) & (COUNTS <= 256), 1, 0.4)
 SEED = 2
-"""Of the three best by the model, among the first eight, this one left the least noise in real scenes."""
 SEAMS = 0.3
 """The share of the model's variance that comes from not wrapping around; the rest is from edges."""
 _CAMERA = [0.1, 1e-4, 1, 0.4]  # time, nothing; pixel, lens
