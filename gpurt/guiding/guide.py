@@ -25,7 +25,7 @@ Render = Callable[[Any, Array, Array], None]
 
 
 class Guide:
-    """For one world. It remembers the last place that it was asked about."""
+    """For one world. It remembers the last view that it was asked about."""
 
     def __init__(self, device: Device, world: World) -> None:
         self._device, self._world = device, world

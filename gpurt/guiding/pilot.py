@@ -36,7 +36,7 @@ class Pilot:
         for first in _MOST_PATHS, 2 * _MOST_PATHS:
             tried, guided = portals, self._trace(first, _PATHS, portals)
             portals = fit_portals(guided, slack=0.01, is_guided=True)
-            if len(tried) == len(portals) == 1:  # a lone window is well known by now
+            if not portals or len(tried) == len(portals) == 1:  # a lone window is well known by now
                 break
         # A few fireflies are forgiven, as the last fit has allowed for them.
         pays = guided.variance(without=_PATHS // 400) * guided.rays() * _GUIDED_COST < plain.variance() * plain.rays()
