@@ -41,7 +41,7 @@ def pdf_in(device, view):
 def test_samples_follow_the_pdf(device, one):
     view = view_with(device, BACKWARDS, one)
     directions, pdfs, pmfs = aim(device, view)
-    assert (pmfs == 1).all()
+    np.testing.assert_allclose(pmfs, 1, rtol=1e-6)  # a GPU's division is not exact
     assert fit_of_directions(directions, len(RANDOMS), pdf_in(device, view), steps=48) > FALSE_ALARMS
     assert np.isclose(pdfs, pdf_in(device, view)(directions), rtol=1e-3).mean() > 0.999
 
