@@ -3,8 +3,8 @@
 The search lowers the variance that the first 2^m points have, for each m, on a model integrand: one with edges, in
 which early bounces matter most. Over random shifts, that is the mean of the model's covariance over the points.
 
-Vectors that the model rates alike differ by a tenth in real scenes. So some pairs in the header are runners-up
-to those that this prints, which left less noise in bundled scenes, a molecule and a mesh.
+Vectors that the model rates alike differ by a tenth or more in real scenes. So the header's is not what this prints:
+its first pairs were then exchanged for runners-up that left less noise in bundled scenes, a molecule and a mesh.
 """
 
 from functools import cache
@@ -44,7 +44,12 @@ def multiples() -> np.ndarray:
 def factors(pairs: np.ndarray, importances: np.ndarray) -> np.ndarray:
     """For each pair of multipliers, its factor in the covariance between point 0 and each of the others."""
     x, y = multiples()[pairs.T % 2**BITS]
-    return 1 + importances[..., None] * covariances()[x, y]
+    return 1 + importances[..., None] * covariances()[x, y].astype(float)
+
+
+def log_variance(products: np.ndarray) -> np.ndarray:
+    """For each row of factors, a weighted sum over the sample counts."""
+    return np.log(np.cumsum(products - 1, axis=1)[:, COUNTS - 1] / COUNTS) @ WEIGHTS
 
 
 def clashes(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -64,7 +69,8 @@ def search(rng: np.random.Generator, rounds: int = 3, tries: int = 100) -> tuple
             candidates = vector[pair] ^ rng.integers(0, 2 ** (BITS - kept), (tries, 2)) << kept
             candidates[0] = vector[pair]
             tried = factors(candidates, IMPORTANCES[pair])
-            scores = np.log(np.cumsum(others * tried - 1, axis=1)[:, COUNTS - 1] / COUNTS) @ WEIGHTS
+            # In some pictures one pair makes all the noise, so it must be even by itself too.
+            scores = log_variance(others * tried) + IMPORTANCES[pair] / 2 * log_variance(tried)
             scores += clashes(candidates, np.delete(vector, pair, axis=0))
             vector[pair], own[pair] = candidates[scores.argmin()], tried[scores.argmin()]
     return float(scores.min()), vector
