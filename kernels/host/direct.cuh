@@ -26,19 +26,34 @@ STEP void sample_lights(const World& given, const Wave& __restrict__ wave,
     const int count = wave.rays.size, depth = wave.depth;
     const Draws random(wave, light_draw(depth));
     Column<float> pdfs;
-    const auto begin = [&](long i, const Interaction& at) INLINED {
+    const auto start = [&](long i, const Interaction& at) INLINED {
+        return start_walk(world, receiver_at(at), random.z[i], wave.sampler(i).stream(light_tree_draw(depth)));
+    };
+    const auto begin = [&](long i, const Interaction& at, const LightWalk& walk) INLINED {
         LightSample sample = {};
         if (samples_light(wave.paths[i], at.shading))
-            sample = begin_light_sample(world, receiver_at(at), wave.rays.ray(i).time, random[i],
-                                        wave.sampler(i).stream(light_tree_draw(depth)));
+            sample = begin_light_sample(world, receiver_at(at), wave.rays.ray(i).time, random[i], walk);
         samples.put(i, sample), pdfs[i] = sample.towards.pdf;
     };
-    if (has(NEAR_LIGHTS) && !has_far_lights() && world.near.count == 1) {  // with no tree to walk, it is vectorised
+    const auto without_walk = [&](long i, const Interaction& at) INLINED { begin(i, at, start(i, at)); };
+    if (has(NEAR_LIGHTS) && world.near.count > 1) {
+        // All go down a level at a time, since one walk is a long chain of waits.
+        Column<LightWalk> walks;
+        Column<Receiver> receivers;
+        interactions.for_each(count, [&](long i, const Interaction& at)
+                                         INLINED { walks[i] = start(i, at), receivers[i] = receiver_at(at); });
+        Set going;
+        for (int i = 0; i < count; ++i) going.add(i, walks[i].goes_on());
+        while (going)
+            going.filter([&](int i) INLINED { return walks[i].descend(world.near, receivers[i]), walks[i].goes_on(); });
+        for (int i = count; i < count + LANES; ++i) walks[i] = {SKY_LEAF};  // the spare lanes did not walk
+        interactions.for_each(count, [&](long i, const Interaction& at) INLINED { begin(i, at, walks[i]); });
+    } else if (has(NEAR_LIGHTS) && !has_far_lights() && world.near.count == 1) {  // which is then vectorised
         const Light only = world.near.lights[0];
         world.near = {&only, nullptr, nullptr, 1};
-        interactions.for_each(count, begin);
+        interactions.for_each(count, without_walk);
     } else {
-        interactions.for_each(count, begin);
+        interactions.for_each(count, without_walk);
     }
     if (!has_far_lights() || world.sky.irradiance == 0) return;
     Vec3Column directions;

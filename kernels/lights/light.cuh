@@ -60,17 +60,22 @@ struct LightSample {
     }
 };
 
-// A sample of the sky is left to `complete`, so that the host can make many at once.
+// Chooses between the sky and the near lights. For the sky, it is at once at the leaf of no light.
+constexpr int SKY_LEAF = -1 - 0x7fffffff;
+DEVICE LightWalk start_walk(const World& world, const Receiver& receiver, float random, u32 stream) {
+    const float of_sky = sky_probability(world, receiver), pmf = 1 - of_sky;
+    if (random < of_sky || !has(NEAR_LIGHTS) || world.near.count == 0) return {SKY_LEAF, of_sky, 0, 0};
+    return {world.near.count == 1 ? leaf_of(0, 1) : 0, pmf, min((random - of_sky) / pmf, BELOW_ONE), stream};
+}
+
+// Once the walk has ended. A sample of the sky is left to `complete`, so that the host can make many at once.
 DEVICE LightSample begin_light_sample(const World& world, const Receiver& receiver, float time, Row random,
-                                      u32 stream) {
-    const float of_sky = sky_probability(world, receiver);
-    if (random.z < of_sky) return {{{}, of_sky, FAR, FAR}, NOTHING};
-    if (!has(NEAR_LIGHTS) || world.near.count == 0) return {};
-    float pmf = 1 - of_sky;
-    const int index = choose_light(world.near, receiver, min((random.z - of_sky) / pmf, BELOW_ONE), stream, pmf);
+                                      const LightWalk& walk) {
+    if (walk.at == SKY_LEAF) return {{{}, walk.pmf, walk.pmf > 0 ? FAR : 0, FAR}, NOTHING};
+    const int index = world.near.count == 1 ? 0 : first_in(walk.at);
     const Light& light = world.near.lights[index];
     DirectionSample towards = sample_towards(light, receiver.point, time, random.x, random.y);
-    towards.pdf *= pmf;
+    towards.pdf *= walk.pmf;
     if (has(LAMPS) && light.kind == LAMP)
         return {towards, NOTHING, lamp_intensity(light, towards.direction), true, true};
     return {towards, index, grey(1), false, light.is_small != 0};
@@ -82,7 +87,9 @@ template <class T> DEVICE Vector<T> towards_sky(const Sky& sky, T probability, c
 }
 
 DEVICE LightSample sample_light(const World& world, const Receiver& receiver, float time, Row random, u32 stream) {
-    LightSample sample = begin_light_sample(world, receiver, time, random, stream);
+    LightWalk walk = start_walk(world, receiver, random.z, stream);
+    while (walk.goes_on()) walk.descend(world.near, receiver);
+    LightSample sample = begin_light_sample(world, receiver, time, random, walk);
     if (!sample.is_of_sky()) return sample;
     const Vec3 direction = towards_sky(world.sky, sample.towards.pdf, random);
     return sample.complete(direction, eval_sky(world.sky, direction)), sample;

@@ -50,31 +50,40 @@ STEP Weights weigh_children(const LightNode& node, const Receiver& receiver) {
     return weights;
 }
 
-// Gives a light's index and multiplies `pmf` by the probability of choosing it: zero if none can reach the receiver.
-DEVICE int choose_light(const LightTree& tree, const Receiver& receiver, float random, u32& stream, float& pmf) {
-    if (tree.count == 1) return 0;
-    for (int at = 0;;) {
+// The choice of a light, on its way down the tree.
+struct LightWalk {
+    int at;     // a node, and in the end the light's leaf
+    float pmf;  // of coming so far; zero if no light can reach the receiver
+    float random;
+    u32 stream;
+
+    DEVICE bool goes_on() const { return at >= 0; }
+
+    DEVICE void descend(const LightTree& tree, const Receiver& receiver) {
         const Weights weights = weigh_children(tree.nodes[at], receiver);
         if (pmf < 0x1p-12f) random = next_random(stream);  // its digits are used up
         const float target = random * weights.total;
         int chosen = 0;
-        float sum = 0, before = 0, weight = 0;
-        UNROLLED for (int child = 0; child < WIDTH; ++child) {
-            const bool reached = sum <= target;
-            chosen = reached ? child : chosen;
-            before = reached ? sum : before;
-            weight = reached ? weights.of[child] : weight;
-            sum += weights.of[child];
-        }
-        if (!(weight > 0)) return pmf = 0;
-        pmf *= weight / weights.total;
-        random = min((target - before) / weight, BELOW_ONE);
-        at = tree.nodes[at].children[chosen];
-        if (at < 0) return first_in(at);
+        float befores[WIDTH] = {};
+        UNROLLED for (int child = 1; child < WIDTH; ++child)
+            chosen += (befores[child] = befores[child - 1] + weights.of[child - 1]) <= target;
+        const float weight = element(weights.of, chosen);
+        pmf = weight > 0 ? pmf * (weight / weights.total) : 0;
+        random = min((target - element(befores, chosen)) / weight, BELOW_ONE);
+        at = weight > 0 ? tree.nodes[at].children[chosen] : leaf_of(0, 1);
     }
-}
 
-// The probability that `choose_light` gives this light, found by walking up from it.
+    // On a GPU, a plain index would move the numbers out of registers.
+    static DEVICE float element(const float (&numbers)[WIDTH], int index) {
+        if (LANES > 1) return numbers[index];
+        float found = numbers[0];
+        UNROLLED for (int i = 1; i < WIDTH; ++i)
+            found = i == index ? numbers[i] : found;
+        return found;
+    }
+};
+
+// The probability that a `LightWalk` ends at this light, found by walking up from it.
 DEVICE float light_pmf(const LightTree& tree, const Receiver& receiver, int light) {
     if (tree.count == 1) return 1;
     float pmf = 1;
