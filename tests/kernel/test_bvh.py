@@ -95,7 +95,10 @@ def assert_tree_equals_list(device, kind, name, count):
     def cast(list_size, kernel, **keys):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(device, "tuning", replace(device.tuning, list_size=list_size))
-            return probe(device, kernel, len(rays["times"]), world=pack(device, *objects), **keys, **rays)
+            world = pack(device, *objects)
+            if kind == "mixed":  # brute force settles no ties with instances, and settling moves a hit a little
+                world.tie_band = 0
+            return probe(device, kernel, len(rays["times"]), world=world, **keys, **rays)
 
     expected = cast(math.inf, "cast_by_brute_force")
     assert (expected < FAR).mean() > 0.15

@@ -74,6 +74,8 @@ def test_a_first_launch_would_suit_a_small_card(name, counting, monkeypatch):
     device = open_device("cuda")
     monkeypatch.setattr(device, "tuning", replace(device.tuning, resident_threads=32, first_launch=32 * 32))
     renderer = gpurt.Renderer(inside(*HARD[name]()), "cuda")
+    with device.working():
+        renderer.executor.prepare(renderer.view())  # which may launch the kernel, to tell indoors from out
     with counting() as counts:
         image = renderer.render(progress=gpurt.Progress.cancel)
     assert counts.kernels["render"] == 1 and image.stats.paths == 0  # it was cut short

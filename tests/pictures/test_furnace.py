@@ -75,7 +75,7 @@ def test_white_principled_conserves_energy(metallic, transmission, roughness, de
 def test_a_white_principled_ball_vanishes(transmission, roughness, ior, kernel_backend):
     """Paths through a ball meet the surface from within too, and several times, which adds up the fit's errors."""
     material = Principled(albedo=1, roughness=roughness, transmission=transmission, ior=ior)
-    scene = staged(Sphere(material=material), size=8, samples=256, max_depth=1000)
+    scene = staged(Sphere(material=material), size=8, samples=512, max_depth=1000)
     assert_agree(estimate(scene, kernel_backend), 1, rtol=0.03 if transmission else 0.01)
 
 
