@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import gpurt as g
 from gpurt.common.arrays import to_host
@@ -33,13 +34,12 @@ def found(monkeypatch):
 
 @pytest.mark.parametrize("case", ROOMS)
 def test_only_the_noise_changes(case, kernel_backend):
-    guided, plain = (
-        estimate(ROOMS[case], kernel_backend),
-        estimate(ROOMS[case], "cpu", light_sampling=False, samples=256),
-    )
+    guided = estimate(ROOMS[case], kernel_backend, samples=256)
+    plain = estimate(ROOMS[case], "cpu", samples=256, light_sampling=False)
     assert_agree(guided, plain, power=0.03)
-    unlit = guided.max(axis=(0, 3)) < 3  # by the sky itself, or the lamp
-    assert noise(guided[:, unlit]) < 0.45 * 2 * noise(plain[:, unlit])  # which has four times the samples
+    # The noise along the outline of the sky or the lamp is not that of their light.
+    unlit = ~ndimage.binary_dilation(guided.max(axis=(0, 3)) > 3)
+    assert noise(guided[:, unlit]) < 0.45 * noise(plain[:, unlit])
 
 
 def test_it_agrees_with_the_oracle_and_a_slightly_wider_window_does_not(found):
