@@ -170,8 +170,7 @@ def test_a_wrong_layout_would_be_noticed(nvrtc):
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_python_lays_out_types_as_the_host_compiler_does(program):
-    options = ("-DONE_LANE=",)  # no layout depends on the lanes, whose header is slow
-    assert compiler.build(compiler.find_compiler(), claims(PROGRAMS[program], cpu.TUNING), options).exists()
+    assert compiler.build(compiler.find_compiler(), claims(PROGRAMS[program], cpu.TUNING), ()).exists()
 
 
 def test_the_columns_of_a_placement_are_its_fields():
