@@ -8,8 +8,9 @@ from gpurt.backends import abi, sources
 from gpurt.common.arrays import Array
 from gpurt.rendering.film import most_threads
 from gpurt.rendering.ids import own_ids
+from gpurt.rendering.launcher import power_of_two
 from gpurt.rendering.pixels import pixel_order
-from gpurt.rendering.tracer import KernelTracer, power_of_two
+from gpurt.rendering.tracer import KernelTracer
 from gpurt.scene.aovs import CHANNELS, LAYERS
 from gpurt.scene.parts import Part
 from gpurt.scene.view import View

@@ -1,18 +1,16 @@
 """Tracers hold a scene on a device. Pixels and a range of samples go in, and sums come out on a film."""
 
 import math
-import mmap
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gpurt.backends import sources
 from gpurt.backends.device import Device, Processor
-from gpurt.common import host
 from gpurt.common.arrays import Array
+from gpurt.common.recent import Recent
 from gpurt.guiding.guide import Guide
 from gpurt.pack import features
 from gpurt.pack.cache import PackCache
@@ -22,21 +20,15 @@ from gpurt.pack.space import Space, fit_space
 from gpurt.pack.world import World
 from gpurt.rendering import sparks
 from gpurt.rendering.film import Film
+from gpurt.rendering.launcher import Launcher, power_of_two
 from gpurt.scene import Scene
 from gpurt.scene.parts import Part, parts
 from gpurt.scene.view import View
 
 FLOAT32_RUN = 256
 """The most samples that are summed in float32."""
-HOST_RUN = sources.constant("QUEUE_SIZE")
-"""The paths that a host thread takes at a time."""
-LAUNCH_STEPS = 2**16
-"""The work in a launch, for each thread that a GPU runs at once: see `kernels/integrator/watchdog.cuh`."""
-HOST_SECONDS = 0.25
-"""After so long, the host's threads set their paths aside, and a launch ends."""
 SMALL_JOB_SECONDS = 10
 """A job with no longer a time limit is small: see `Tuning.small_job`."""
-_PLACE_BYTES = 8 * sources.constant("PLACE_WORDS")
 
 
 class Tracer(ABC):
@@ -78,9 +70,8 @@ class KernelTracer(Tracer):
         self.space, self._cache = Space(), PackCache()
         self._features: set[str] = set()
         self._transparent_features = {"ALPHA"}
-        self._packed: tuple[View, Any] | None = None
         self._bare: World | None = None
-        self._idle_watchdogs: dict[int, tuple[Any, Array]] = {}
+        self._launches = Launcher(device).launches
 
     def load(self, scene: Scene) -> None:
         found, cache = parts(scene), PackCache(self._cache)
@@ -88,9 +79,9 @@ class KernelTracer(Tracer):
         world = World(self.device, scene, found, space, cache)
         self.world, self._bare = world, self._bare and _bare_world(self.device, scene, found, space, cache)
         cache.forget_earlier()
-        self._scene, self.parts, self.space, self._cache, self._packed = scene, found, space, cache, None
-        self._guide = Guide(self.device, world)
-        self._has_sparks = world.record.near.count > 0 and sparks.has_sparks(found)
+        self._scene, self.parts, self.space, self._cache = scene, found, space, cache
+        self._guide, self._packed = Guide(self.device, world), Recent[tuple[View, Any]]()
+        self._emitters = sparks.Emitters(found if world.record.near.count else [])
         self._features |= world.features  # never fewer, so that an animation does not keep compiling
 
     def prepare(self, view: View) -> None:
@@ -112,18 +103,18 @@ class KernelTracer(Tracer):
 
     def packed(self, view: View) -> Any:
         """The kernel's `View`."""
-        if self._packed is None or self._packed[0] is not view:
-            packed = pack_view(self.device, self.space, view)
-            if self._guide.may_help(packed):
-                glance = partial(self._glance, features.macros(self._plain_build(view)))
-                packed = self.device.abi.replaced(packed, portals=self._guide.portals(packed, view.camera.up, glance))
-            if self._has_sparks and packed.light_sampling and not packed.transparent:
-                packed.emission_apart = True
-            self._packed = view, packed
-        return self._packed[1]
+        return self._packed.get(id(view), lambda: (view, self._pack(view)))[1]  # while a view is kept, so is its id
 
-    def _glance(self, macros: str, packed: Any, pixels: Array, colors: Array) -> None:
-        for _ in self._launches("render", macros, self.world.record, packed, pixels, range(1), 1, channels=colors):
+    def _pack(self, view: View) -> Any:
+        packed = pack_view(self.device, self.space, view)
+        if self._guide.may_help(packed):
+            glance = partial(self._glance, features.macros(self._plain_build(view)))
+            packed = self.device.abi.replaced(packed, portals=self._guide.portals(packed, view.camera.up, glance))
+        packed.emission_apart = bool(packed.light_sampling and not packed.transparent and self._emitters.sparkle(view))
+        return packed
+
+    def _glance(self, macros: str, world: Any, packed: Any, pixels: Array, colors: Array) -> None:
+        for _ in self._launches("render", macros, world, packed, pixels, range(1), 1, channels=colors):
             pass
 
     def trace(self, view: View, pixels: Array, samples: range, per_slice: int, film: Film) -> Iterator[None]:
@@ -160,74 +151,6 @@ class KernelTracer(Tracer):
         macros = features.macros(self._plain_build(view))
         return self._launches(kernel, macros, world.record, self.packed(view), pixels, samples, per_slice, **outputs)
 
-    def _launches(
-        self,
-        kernel: str,
-        macros: str,
-        world: Any,
-        packed: Any,
-        pixels: Array,
-        samples: range,
-        per_slice: int,
-        **outputs: Any,
-    ) -> Iterator[None]:
-        """Launches a kernel until no thread is left suspended, and yields between launches."""
-        device, slices = self.device, math.ceil(len(samples) / per_slice)
-        tasks = device.abi.record(
-            "Tasks",
-            pixels=pixels,
-            pixel_count=len(pixels),
-            first_sample=samples.start,
-            end_sample=samples.stop,
-            samples_per_slice=per_slice,
-        )
-        launch = partial(
-            device.run,
-            # A host thread sums a run of pixels together, which sways their rounding, so runs are of one length.
-            grain=power_of_two(HOST_RUN // per_slice) if slices == 1 else 1,
-            features=macros,
-            world=world,
-            view=packed,
-            tasks=tasks,
-            **outputs,
-        )
-        items, resumed = slices * len(pixels), None
-        if not (resident := device.tuning.resident_threads):
-            yield from self._by_the_clock(partial(launch, kernel, items))
-            return
-        while True:
-            watchdog = {
-                "most_steps": LAUNCH_STEPS * resident // max(items, resident),
-                "most_overrun": LAUNCH_STEPS * resident // 2,
-                "resumed": resumed,
-                "suspended": device.empty("Suspended", items),
-                "tally": device.zeros("LaunchTally", 1),
-            }
-            launch(kernel, items, watchdog=watchdog)
-            items, resumed = int(device.read("LaunchTally", watchdog["tally"])["suspended"][0]), watchdog["suspended"]
-            if not items:
-                return
-            yield
-
-    def _by_the_clock(self, launch: Callable[..., None]) -> Iterator[None]:
-        """On the host: see `kernels/host/watchdog.cuh`."""
-        places = host.thread_count()
-        idle = self._idle_watchdogs.pop(places, None)
-        watchdog, tally = idle or self._host_watchdog(places)
-        watchdog.seconds = HOST_SECONDS
-        tally.fill(0)
-        while True:
-            launch(watchdog=watchdog)
-            if not self.device.read("LaunchTally", tally)["suspended"][0]:
-                self._idle_watchdogs[places] = watchdog, tally  # only now are all its places free
-                return
-            yield
-
-    def _host_watchdog(self, places: int) -> tuple[Any, Array]:
-        zeros = mmap.mmap(-1, places * _PLACE_BYTES, mmap.MAP_PRIVATE)  # of which only the pages in use take memory
-        fields = {"tally": self.device.empty("LaunchTally", 1), "places": np.frombuffer(zeros, np.uint64)}
-        return self.device.abi.record("Watchdog", **fields, place_count=places), fields["tally"]
-
 
 def _bare_world(device: Device, scene: Scene, found: list[Part], space: Space, cache: PackCache) -> World | None:
     """A shadow is the light that a catcher lacks, against the same paths in a world of only catchers and lights."""
@@ -259,11 +182,6 @@ class OracleTracer(Tracer):
             film.totals.reshape(-1, 3)[some] += radiance.reshape(len(some), len(samples), 3).sum(axis=1)
             film.counts.reshape(-1)[some] += len(samples)
         yield from ()
-
-
-def power_of_two(at_most: int) -> int:
-    """The largest that is no more than this, or else 1."""
-    return 1 << max(at_most, 1).bit_length() - 1
 
 
 def slice_length(device: Processor, pixel_count: int, samples: range) -> int:

@@ -8,10 +8,6 @@
 template <bool ANY_HIT = true, class Mask>
 DEVICE Hit intersect_any(Mask lanes, const World& world, const Ray& ray, Interval interval, int& steps);
 
-DEVICE Hit intersect_closest(const World& world, const Ray& ray, int& steps) {
-    return intersect_any<false>(OneLane(), world, ray, {0, 0, FAR}, steps);
-}
-
 // Calls `visit(slot, span)` for each volume that the ray crosses before `tmax`, which it may lower.
 template <class Visit>
 DEVICE void for_each_volume(const World& world, const Ray& ray, const float& tmax, int& steps, Visit visit);

@@ -1,5 +1,5 @@
 // Kernels that call one part of the renderer at a time. All arguments are plain arrays, or structs of kernels/.
-#include "../../kernels/host/intersect.cuh"
+#include "closest.cuh"
 #include "../../kernels/integrator/path.cuh"
 
 // Item i is sample first + i % samples of pixel i / samples.

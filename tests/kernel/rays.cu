@@ -1,5 +1,5 @@
 // Traces given rays.
-#include "../../kernels/host/intersect.cuh"
+#include "closest.cuh"
 
 // A shadow ray stops at any hit before `blocked`.
 KERNEL cast_rays(Items items, UNIFORM World world, const Vec3* origins, const Vec3* directions, const float* times,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpurt
-from gpurt.rendering import tracer
+from gpurt.rendering import launcher
 from kernel import menagerie
 
 
@@ -13,7 +13,7 @@ from kernel import menagerie
 def test_parked_paths_give_the_same_picture(make, samples, monkeypatch):
     renderer, calls = gpurt.Renderer(make(np.asarray), "cpu"), []
     whole = renderer.render(samples=samples, aov=["albedo"])
-    monkeypatch.setattr(tracer, "HOST_SECONDS", 0)
+    monkeypatch.setattr(launcher, "HOST_SECONDS", 0)
     for threads in "1", "3":
         monkeypatch.setenv("GPURT_THREADS", threads)
         cut = renderer.render(samples=samples, aov=["albedo"], progress=calls.append)

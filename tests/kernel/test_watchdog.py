@@ -8,7 +8,7 @@ import pytest
 import gpurt
 from gpurt.backends import open_device
 from gpurt.common.arrays import to_host
-from gpurt.rendering import aovs, passes, tracer
+from gpurt.rendering import aovs, launcher, passes
 from gpurt.rendering.executor import Batch
 from gpurt.rendering.film import Film
 from gpurt.rendering.pixels import pixel_order
@@ -60,7 +60,7 @@ def test_suspended_threads_give_the_same_picture(make, monkeypatch):
     renderer, launches = gpurt.Renderer(make(np.asarray), "cuda"), []
     expected = renderer.render(progress=launches.append, aov="normal")
     assert len(launches) == 1
-    monkeypatch.setattr(tracer, "LAUNCH_STEPS", 50)
+    monkeypatch.setattr(launcher, "LAUNCH_STEPS", 50)
     found = renderer.render(progress=launches.append, aov="normal")
     np.testing.assert_array_equal(found.linear, expected.linear)
     np.testing.assert_array_equal(to_host(found.aovs["normal"]), to_host(expected.aovs["normal"]))
@@ -100,7 +100,7 @@ def test_threads_do_not_start_once_others_have_overrun(counting, monkeypatch):
     """Here a single ray costs many times a thread's share, and a ray is never cut short."""
     device = open_device("cuda")
     monkeypatch.setattr(device, "tuning", replace(device.tuning, resident_threads=32, first_launch=2**11))
-    monkeypatch.setattr(tracer, "LAUNCH_STEPS", 2**9)
+    monkeypatch.setattr(launcher, "LAUNCH_STEPS", 2**9)
     renderer = gpurt.Renderer(inside(*HARD["fibres"](), width=64, height=32, samples=1), "cuda")
     with counting() as first:
         renderer.render(max_depth=1, progress=gpurt.Progress.cancel)
@@ -111,7 +111,7 @@ def test_threads_do_not_start_once_others_have_overrun(counting, monkeypatch):
 
 def test_the_film_is_untouched_between_launches(monkeypatch):
     """A checkpoint may be written there. A transparent picture traces two worlds, which must arrive together."""
-    monkeypatch.setattr(tracer, "LAUNCH_STEPS", 50)
+    monkeypatch.setattr(launcher, "LAUNCH_STEPS", 50)
     renderer = gpurt.Renderer(menagerie.shadowed(np.asarray), "cuda")
     executor, view = renderer.executor, renderer.view()
     executor.prepare(view)

@@ -25,7 +25,7 @@ SCENE = g.Scene(
 @pytest.mark.parametrize("lights", [[], [g.Sun(direction=(0, 0.1, -1), angle=20, irradiance=0.2)]], ids=["sky", "sun"])
 def test_they_change_only_the_noise(lights, kernel_backend, monkeypatch):
     apart = estimate(SCENE.replace(lights=lights), kernel_backend)
-    monkeypatch.setattr(sparks, "has_sparks", lambda parts: False)
+    monkeypatch.setattr(sparks.Emitters, "sparkle", lambda self, view: False)
     together = estimate(SCENE.replace(lights=lights), kernel_backend)
     assert_agree(apart, together, power=0.03, grain=30 / 256)
     assert noise(apart) < 0.6 * noise(together)
@@ -35,3 +35,30 @@ def test_a_picture_is_the_same_in_passes():
     live = g.Renderer(SCENE, "cpu").start()
     live.step(5)
     np.testing.assert_allclose(live.finish().linear, g.render(SCENE, "cpu").linear, rtol=1e-5)
+
+
+def with_embers(**keys):
+    return SCENE.replace(objects=[EMBERS.replace(**keys)])
+
+
+@pytest.mark.parametrize(
+    ("scene", "keys", "expected"),
+    [
+        (SCENE, {}, True),
+        (SCENE.replace(camera=SCENE.camera.replace(projection="orthographic")), {}, True),
+        (
+            SCENE.replace(objects=[g.Sphere(center=at, radius=0.01, material=g.Light()) for at in EMBERS.centers]),
+            {},
+            True,
+        ),
+        (SCENE, {"width": 1000, "height": 1000}, False),
+        (with_embers(radii=0.12), {}, False),
+        (with_embers(transform=g.Transform(translate=(0, 0, 8))), {}, False),
+        (with_embers(transform=g.Transform(translate=(5, 0, 0))), {}, False),
+        (with_embers(centers=EMBERS.centers[:99]), {}, False),
+    ],
+    ids=["sparks", "orthographic", "one by one", "many pixels wide", "filling the view", "behind", "aside", "few"],
+)
+def test_only_a_crowd_of_specks_in_view_is_traced_apart(scene, keys, expected):
+    renderer = g.Renderer(scene, "cpu")
+    assert renderer.executor.tracer.packed(renderer.view(**keys)).emission_apart == expected

@@ -8,12 +8,13 @@ import gpurt as g
 from gpurt.common.arrays import to_host
 from gpurt.guiding.pilot import Pilot
 from pictures.estimates import Disagreement, assert_agree, estimate, noise
-from pictures.rooms import CAMERA, GROUND, WINDOW, room
+from pictures.rooms import CAMERA, GROUND, SETTINGS, WINDOW, room
 
 WIDE = (0, 0, (0.8, 2.2), (1, 2.6))
 PANE = g.Box(min=(-0.06, 0.7, 0.9), max=(-0.05, 2.3, 2.7), material=g.Dielectric())
 LAMP = g.Sphere(center=(3, 2.2, 2), radius=0.2, material=g.Light(radiance=10))
 PATCHY = g.ImageSky(pixels=np.random.default_rng(0).random((6, 12, 3)) ** 3 * 30)
+CANOPY = [g.Box(min=(-6, 3, -5), max=(14, 3.1, 12)), g.Box(min=(-6, 0, -5), max=(-5.8, 3, -4.8))]
 ROOMS = {
     "thick walls": room(holes=[WIDE], thickness=0.4),
     "pane and ground": room(PANE, GROUND, holes=[WIDE], thickness=0.1),
@@ -107,6 +108,45 @@ def test_a_gpu_finds_the_same_portals(found):
 def test_a_camera_beside_the_window_is_indoors(found):
     g.render(room().replace(camera=g.Camera(look_from=(0.2, 1.8, 2), look_at=(4, 1, 2))), "cpu", samples=1)
     assert found[0]
+
+
+def test_a_glowing_floor_is_not_taken_for_the_sky(found):
+    floor = g.Quad(corner=(0, 0.01, 0), u=(0, 0, 4), v=(5, 0, 0), material=g.Principled(emission=0.001))
+    g.render(room(floor), "cpu", samples=1)
+    assert found[0]
+
+
+def test_interleaved_renders_each_search_once(found):
+    renderer = g.Renderer(room(), "cpu")
+    cameras = CAMERA, CAMERA.replace(vfov=50)
+    for live in [renderer.start(camera) for camera in cameras] * 3:
+        live.step(1)
+    renderer.render(cameras[0], seed=3, samples=1)
+    assert len(found) == 2
+
+
+@pytest.mark.parametrize(
+    ("scene", "most"),
+    [
+        (room(LAMP, holes=()), 256),
+        (room(holes=()), 2048),
+        (g.Scene(objects=[g.Plane(), *CANOPY], camera=CAMERA, settings=SETTINGS), 256),
+        (room(), 4096),
+    ],
+    ids=["only a lamp", "dark", "under a canopy", "window"],
+)
+def test_a_small_picture_has_a_short_search(scene, most, monkeypatch):
+    counts, trace = [], Pilot._trace
+    monkeypatch.setattr(Pilot, "_trace", lambda self, *given: counts.append(given[1]) or trace(self, *given))
+    g.render(scene, "cpu", samples=1)
+    assert 0 < sum(counts) <= most
+
+
+def test_a_large_picture_is_searched_for_a_smaller_gain(found):
+    bulb = g.Sphere(center=(2.5, 2.4, 2), radius=0.1, material=g.Light(radiance=100))
+    for width in 64, 200:
+        g.render(room(bulb, holes=()), "cpu", width=width, height=100, samples=1)
+    assert [len(portals) for portals in found] == [0, 1]  # the bright patch on the ceiling
 
 
 def test_a_room_that_its_lamp_lights_is_not_guided(found):
