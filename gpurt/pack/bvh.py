@@ -21,6 +21,7 @@ _LEAST_MERGED = 1 / 16
 """Some layouts let only a few pairs merge in each round. One of plain pairing follows, which keeps the work linear."""
 _USUALLY_LEFT = 0.8
 """The share of the clusters that outlives a round, on the high side."""
+_PRIMITIVES_PER_SWEPT = 16
 _SPARE_LEVELS = 12
 """How much deeper than a balanced one the top of a binary tree may be."""
 
@@ -75,9 +76,10 @@ def build(
     binary = device.abi.record(
         "BinaryTree", branches=branches, primitives=primitives.record, sorted=order, sah=sah, most_stack=most_stack
     )
+    swept = _swept_clusters(tuning.swept_clusters, count, is_split=owners is not None)
     # A tree too deep for the traversal's stack is built again by plain pairing, which makes it balanced.
     for balanced in (False, True):
-        clusters, left = _merge(device, primitives, len(order), sah, branches, balanced)
+        clusters, left = _merge(device, primitives, len(order), swept, sah, branches, balanced)
         if left > 1:
             _sweep(device, clusters, left, sah, branches, spare_levels=0 if balanced else _SPARE_LEVELS)
         del clusters
@@ -85,6 +87,11 @@ def build(
             tree = tree._replace(bounds=bounds_in(found))
             return tree if owners is None else tree._replace(originals=originals_of(device, tree.order, count))
     raise AssertionError("a balanced tree always fits the stack")
+
+
+def _swept_clusters(most: int, count: int, is_split: bool) -> int:
+    """Few enough to be a small part of the build. Boxes that needed splitting gain the most, and cost more anyway."""
+    return most if is_split else min(max(count // _PRIMITIVES_PER_SWEPT, math.ceil(most / 4)), most)
 
 
 class _Clusters(NamedTuple):
@@ -100,10 +107,9 @@ def _clusters(device: Device, room: int) -> _Clusters:
 
 
 def _merge(
-    device: Device, primitives: _Clusters, total: int, sah: Any, branches: Array, balanced: bool
+    device: Device, primitives: _Clusters, total: int, enough: int, sah: Any, branches: Array, balanced: bool
 ) -> tuple[_Clusters, int]:
     """Fills in the first of the binary tree's `branches`. Gives the clusters that are left, and their number."""
-    enough = device.tuning.swept_clusters
     partners, listed = device.empty("int", total + sources.constant("OVERREAD")), device.empty("int", total)
     merging = device.abi.record(
         "Merging",

@@ -225,9 +225,9 @@ def test_a_tree_too_deep_is_built_again_balanced(any_device, monkeypatch):
     """Rounds of plain pairing keep real trees shallow, so here the first attempt is given none."""
     merge, attempts = bvh._merge, []
 
-    def chain(device, clusters, count, sah, branches, balanced):
+    def chain(device, clusters, count, enough, sah, branches, balanced):
         attempts.append(balanced)
-        return merge(device, clusters, count, sah, branches, balanced)
+        return merge(device, clusters, count, enough, sah, branches, balanced)
 
     monkeypatch.setattr(bvh, "_LEAST_MERGED", 0)  # no round counts as stalled
     monkeypatch.setattr(bvh, "_merge", chain)
@@ -251,6 +251,13 @@ def test_the_sweep_makes_a_top_with_less_overlap_than_clustering(any_device, mon
         monkeypatch.setattr(any_device, "tuning", replace(any_device.tuning, swept_clusters=swept))
         met.append(boxes_met(any_device, build(any_device, "uniform", 3000), points))
     assert met[1] < 0.95 * met[0]
+
+
+def test_the_serial_sweep_gets_a_small_share_of_a_middling_tree(any_device, monkeypatch):
+    count, swept, sweep = 20_000, [], bvh._sweep
+    monkeypatch.setattr(bvh, "_sweep", lambda *given, **keys: (swept.append(given[2]), sweep(*given, **keys)))
+    build(any_device, "uniform", count)
+    assert count / 32 < swept[0] < count / 4
 
 
 def test_a_small_subject_is_not_buried_under_wide_surroundings(any_device):
