@@ -15,6 +15,8 @@ _LONGEST_STRIDE, _ENOUGH_PATHS = 8, 2**20
 """Of a film with more paths than enough, only a grid of pixels is traced again."""
 _MOST_ERRORS = 6.5
 """Standard errors that a difference may reach. There are many blocks, and their noise has long tails."""
+_MOST_PIXEL_ERRORS, _STRAY_SAMPLES = 9, 3
+"""The same for one pixel, besides what it would lose if so many of its samples were black."""
 _NEGLIGIBLE = 0.003
 """A share of the brightness. Rounding and adaptive sampling may be off by so much."""
 _TINY_PATHS, _NOISIER = 2**14, 1.25
@@ -33,7 +35,9 @@ def is_picture_of(stored: Film, executor: Executor, view: View) -> bool:
     seeds = [view.settings.seed ^ number for number in range(1, 17 if is_tiny else 9)]
     views = [View(view.camera, view.settings.replace(seed=seed)) for seed in seeds]
     then, fresh = totals / divisor, np.array([_traced(executor, each, pixels, counts) for each in views]) / divisor
-    return _errors_apart(then, fresh) <= _MOST_ERRORS and not (is_tiny and _is_noisier(then, fresh))
+    if is_tiny and _is_noisier(then, fresh):
+        return False
+    return _errors_apart(then, fresh) <= _MOST_ERRORS and not _has_dark_pixel(then, fresh, divisor)
 
 
 def _traced(executor: Executor, view: View, pixels: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -76,6 +80,17 @@ def _in_errors(difference: np.ndarray, slack: np.ndarray, variance: np.ndarray) 
     return float(np.max((np.abs(difference) - slack) / np.sqrt(np.maximum(variance, 1e-12))))
 
 
+def _has_dark_pixel(then: np.ndarray, fresh: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether a lone pixel lacks too much in some channel. One that has too much may only have had a rare sample."""
+    now = fresh.mean(axis=0)
+    error = np.sqrt(_around(fresh.var(axis=0, ddof=1))) + _NEGLIGIBLE * np.abs(now) + 1e-9
+    lack = (now * np.maximum(1 - _STRAY_SAMPLES / counts, 0) - then) / error
+    suspects = lack > _MOST_PIXEL_ERRORS
+    nearby = _neighbours(np.abs(then - now) / error, 3)[suspects].reshape(-1, 7 * 7)
+    noisier = 1.48 * np.median(nearby, axis=1)  # a standard deviation that a few changed pixels do not sway
+    return bool(np.any(lack[suspects] > _MOST_PIXEL_ERRORS * noisier))
+
+
 def _is_noisier(then: np.ndarray, fresh: np.ndarray) -> bool:
     """Whether the stored pixels lie farther from the fresh ones than those from each other, about as displayed."""
     then, fresh = np.sqrt(np.clip(then, 0, 1)), np.sqrt(np.clip(fresh, 0, 1))
@@ -92,5 +107,10 @@ def _block_sums(picture: np.ndarray, size: int) -> np.ndarray:
 
 def _around(picture: np.ndarray) -> np.ndarray:
     """The mean of each pixel and its eight neighbours."""
-    padded = np.pad(picture, ((1, 1), (1, 1), (0, 0)), "edge")
-    return np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(0, 1)).mean(axis=(3, 4))
+    return _neighbours(picture, 1).mean(axis=(3, 4))
+
+
+def _neighbours(picture: np.ndarray, reach: int) -> np.ndarray:
+    """The square around each pixel, as two more axes."""
+    padded = np.pad(picture, ((reach, reach), (reach, reach), (0, 0)), "symmetric")
+    return np.lib.stride_tricks.sliding_window_view(padded, (2 * reach + 1,) * 2, axis=(0, 1))

@@ -1,4 +1,4 @@
-"""A stored film is known for a picture of its scene, however noisy it is, and told from those of scenes nearly alike."""
+"""A stored film is known for a picture of its scene, however noisy it is, and told from those of similar scenes."""
 
 import numpy as np
 import pytest
@@ -20,7 +20,12 @@ def lamp_room(albedo=0.5, x=3, radiance=60):
 
 def speckles(seed):
     sky = g.ImageSky(pixels=np.random.default_rng(seed).random((64, 128, 3)))
-    return g.Scene(objects=[g.Sphere(radius=0.05)], environment=sky, camera=g.Camera(look_from=(0, 0, 1), look_at=(0, 0, 0), vfov=100), settings=SETTINGS)
+    return g.Scene(
+        objects=[g.Sphere(radius=0.05)],
+        environment=sky,
+        camera=g.Camera(look_from=(0, 0, 1), look_at=(0, 0, 0), vfov=100),
+        settings=SETTINGS,
+    )
 
 
 def film_of(scene, **options):
@@ -56,3 +61,11 @@ def test_a_grid_of_pixels_stands_for_a_large_unfinished_film(monkeypatch, radian
     film = film_of(lamp_room())
     film.totals[25:], film.counts[25:] = 0, 0
     assert is_picture_of(film, lamp_room(radiance=radiance)) == (radiance == 60)
+
+
+@pytest.mark.parametrize("factor", [0.1, 10])
+def test_one_dark_pixel_is_a_change_but_one_bright_pixel_is_noise(factor):
+    scene = speckles(0).replace(environment=g.GradientSky())
+    film = film_of(scene)
+    film.totals[10, 10] *= factor
+    assert is_picture_of(film, scene) == (factor > 1)
