@@ -21,17 +21,21 @@ DEVICE int light_draw(int depth) { return 2 * depth; }        // place on the li
 
 DEVICE int light_tree_draw(int depth) { return -depth; }  // only a stream
 
-// The vector g, four dimensions for each draw from TIME_DRAW on: see benchmarks/lattice.py.
-constexpr int LATTICE_DRAWS = 16;
+// The vector g, four dimensions for each draw from TIME_DRAW to the second bounce: see benchmarks/lattice.py.
+constexpr int LATTICE_DRAWS = 6;
 TABLE RowOf<u32> LATTICE[LATTICE_DRAWS] = {
-    {0xd66b5b01, 0x42f90e65, 0x1bfb7601, 0x4c69e043}, {0x69efb8e5, 0xd0711a01, 0x7386674d, 0x1787c995},
-    {0x55bae3f1, 0x99a03eb7, 0xd02d2d87, 0xba82f32b}, {0xfe2bfc3b, 0x301a48bd, 0xe1569f51, 0x0e1e11a3},
-    {0x8ee7e16d, 0x4664647b, 0x338bcdbf, 0xa84d8d4b}, {0x4e428097, 0x8ff0a973, 0x4299d7db, 0x266a759f},
-    {0xbfca2939, 0x6ec0eaf5, 0xadc010cb, 0xab5714c1}, {0xf1fb8737, 0x6c3b911d, 0x3840a32f, 0xa2185483},
-    {0xef58ff61, 0xf7a9e2cd, 0xde2e2c4d, 0xaedd524b}, {0x6152ead9, 0x644181eb, 0x0a2f12b3, 0x2fefce07},
-    {0x553ea003, 0x5890eddf, 0x94697827, 0x82d53f65}, {0xb14507b9, 0xe426433d, 0xe084db1f, 0xc68b5a53},
-    {0xfa02e80f, 0x517205dd, 0xe84d117f, 0xec9974bd}, {0x394a067d, 0x788d8a5f, 0x91c46853, 0xb19a2381},
-    {0xb349d3ff, 0x1b71faeb, 0x7a1954a1, 0x1ac35c3d}, {0xf5340d97, 0x33b036ed, 0x72f7bbdd, 0xe26b410f}};
+    {0xd66b5159, 0x42f90e65, 0x1bfb7601, 0x4c69e043}, {0x69efb965, 0xd071c4c1, 0x738661cd, 0x1787cf95},
+    {0x55bae3f1, 0x99a03eb7, 0xd02d2207, 0xba82f32b}, {0xfe2bf1bb, 0x301a4b4d, 0xe1569f51, 0x0e1e11a3},
+    {0x8ee7e86d, 0x4664657b, 0x338bcdbf, 0xa84d8d4b}, {0x4e4286c7, 0x8ff0aafb, 0x4299d7db, 0x266a759f}};
+
+// Flips each bit by a hash of the bits below it (Laine and Karras 2011, with Vegdahl's constants). That reorders the
+// points of each smaller lattice among themselves.
+template <class T> DEVICE T shuffled(T point, u32 seed) {
+    point = (point + seed) * (seed >> 16 | 1);
+    point ^= point * 0x3d20adeau;
+    point ^= point * 0x05526c56u;
+    return point ^ point * 0x53a22864u;
+}
 
 // The random numbers of one sample of one pixel. `T` is `u32`, or on the host also `Words`.
 template <class T> struct SamplerOf {
@@ -40,10 +44,12 @@ template <class T> struct SamplerOf {
 
     DEVICE T point() const { return seed + reverse_bits(sample); }
 
-    // Four numbers in [0, 1). Draws beyond the lattice's dimensions matter little, and each takes a point at random.
+    // Four numbers in [0, 1). A few dozen points cannot be even in any more dimensions at once. So later draws use the
+    // first bounce's again, in an order of their own for each pixel.
     DEVICE auto draw(int number) const {
-        const RowOf<u32> g = LATTICE[min(number - TIME_DRAW, LATTICE_DRAWS - 1)];
-        const T k = number - TIME_DRAW < LATTICE_DRAWS ? point() : hash(point() - number * GOLDEN);
+        const bool is_late = number - TIME_DRAW >= LATTICE_DRAWS;
+        const RowOf<u32> g = LATTICE[(is_late ? scatter_draw(1) : number) - TIME_DRAW];
+        const T k = is_late ? shuffled(point(), number * GOLDEN) : point();
         const auto fraction = [](T x) INLINED { return to_float(x >> 8) * 0x1p-24f; };
         return RowOf<decltype(fraction(k))>{fraction(k * g.x), fraction(k * g.y), fraction(k * g.z), fraction(k * g.w)};
     }

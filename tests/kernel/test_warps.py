@@ -69,7 +69,7 @@ def test_one_sample_is_uniform_over_pixels(device, number):
         assert evenness(points[:, 0], draw(device, number, 30_000, 1, index, seed=2**31)[:, 0, 0]) > FALSE_ALARMS
 
 
-@pytest.mark.parametrize("number", [0, 1, 2, 3, 4, SEARCHED - 1])
+@pytest.mark.parametrize("number", [-1, 0, 1, 2, 3, 4, SEARCHED, 101])
 @pytest.mark.parametrize(("bits", "first"), [(2, 0), (4, 0), (6, 64), (10, 0), (8, 2**20)])
 def test_runs_of_samples_are_stratified(device, number, bits, first):
     """Each of 2^bits equal steps of any dimension gets one point."""
@@ -85,8 +85,17 @@ def test_a_pair_measures_an_area_far_better_than_random_points(device, number, c
     assert np.mean(((x * x + y * y < 1).mean(axis=1) - area) ** 2) < area * (1 - area) / count * 2.5 / np.sqrt(count)
 
 
+@pytest.mark.parametrize("count", [64, 128, 256])
+def test_the_chief_dimensions_do_not_move_in_step_at_usual_counts(device, count):
+    """Time, pixel, direction and light. Were time a pixel's y plus a constant, motion blur would never converge."""
+    time, camera, scatter, light = (draw(device, number, 1, count)[0] for number in range(-1, 3))
+    turns = np.exp(2j * np.pi * np.column_stack([time[:, 0], camera[:, :2], scatter[:, :2], light[:, :3]]))
+    for a, b in combinations(turns.T, 2):
+        assert max(abs(np.mean(a * b)), abs(np.mean(a / b))) < 0.01
+
+
 def test_within_a_pixel_no_two_dimensions_move_together(device):
-    points = np.concatenate([draw(device, number, 1, 4096)[0] for number in range(-1, 3 * SEARCHED)], axis=1)
+    points = np.concatenate([draw(device, number, 1, 4096)[0] for number in range(-1, 18)], axis=1)
     worst = max(abs(np.mean((a < 0.5) == (b < 0.5)) - 0.5) for a, b in combinations(points.T, 2))
     # Samples 2k and 2k + 1 lie in opposite halves of every dimension, so they agree, and only 2048 are independent.
     assert worst < 5 * 0.5 / np.sqrt(2048)

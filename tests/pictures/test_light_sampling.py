@@ -159,13 +159,15 @@ def test_aiming_at_a_small_light_cuts_the_noise(lamp, material, kernel_backend):
 
 
 def test_a_thin_tube_is_as_clean_as_a_box_of_its_size(kernel_backend):
-    def lit_by(lamp):
-        scene = staged(Plane(), lamp, camera=parallel_camera((0, 1, 0)), sky=NIGHT, size=8, samples=64)
-        return estimate(scene, kernel_backend)
+    """Over several sample counts, since a lattice suits each lamp better at some than at others."""
 
-    tube = lit_by(Cylinders(starts=[(-1, 2.5, 0)], ends=[(1, 2.5, 0)], radii=0.02, material=LAMP))
-    box = lit_by(Box(min=(-1, 2.48, -0.02), max=(1, 2.52, 0.02), material=LAMP))
-    assert noise(tube) / tube.mean() < noise(box) / box.mean()
+    def noise_by(lamp):
+        scene = staged(Plane(), lamp, camera=parallel_camera((0, 1, 0)), sky=NIGHT, size=8)
+        estimates = [estimate(scene, kernel_backend, samples=count) for count in (32, 64, 128)]
+        return np.prod([noise(each) / each.mean() for each in estimates])
+
+    tube = Cylinders(starts=[(-1, 2.5, 0)], ends=[(1, 2.5, 0)], radii=0.02, material=LAMP)
+    assert noise_by(tube) < noise_by(Box(min=(-1, 2.48, -0.02), max=(1, 2.52, 0.02), material=LAMP))
 
 
 @pytest.mark.parametrize("light_sampling", [True, False])
