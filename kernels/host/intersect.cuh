@@ -10,7 +10,7 @@
 template <class Kind> DEVICE int test_packet(Kind, const Shapes& shapes, int leaf, RayBatch& rays, Packet packet) {
     const int slot = first_in(leaf) - shapes.first;
     test_run<Kind, true>(shapes, slot, slot + count_in(leaf), rays, packet);
-    return count_in(leaf);
+    return Kind::CHEAP ? (count_in(leaf) + 2) / 3 : count_in(leaf);
 }
 
 // A packet is given up at an instance, as many of its rays would enter in vain.

@@ -38,10 +38,25 @@ STEP void escape_wave(const World& given, Wave& __restrict__ wave, LightSums* __
     for (int i = 0; i < count; ++i) sums[escaped.tasks[i]] += lights[i];
 }
 
+// In a large scene, whose a primitive is and its colour each lie in memory that nothing has touched yet.
+DEVICE void prefetch_surfaces(const World& world, const RayBatch& rays) {
+    for_each<SURFACE_TREES & ~BIT<Instance>>(Kinds{}, [&](auto, int index) INLINED {
+        const Shapes& shapes = world.shapes[index];
+        if (shapes.count < 1 << 16) return;
+        const auto tag_of = [&](int i) INLINED {
+            return shapes.tags + min<u32>(rays.primitives[i] - shapes.first, shapes.count - 1);
+        };
+        for (int i = 0; i < rays.size; ++i) prefetch(tag_of(i));
+        for (int i = 0; has(COLORS) && i < rays.size; ++i)
+            prefetch(world.bodies[tag_of(i)->body].colors + tag_of(i)->index);
+    });
+}
+
 // Adds emission, and keeps the paths whose surfaces scatter.
 STEP void shade_wave(const World& __restrict__ world, Wave& __restrict__ wave, Interactions& __restrict__ interactions,
                      LightSums* __restrict__ sums) {
     const RayBatch& rays = wave.rays;
+    prefetch_surfaces(world, rays);
     Column<int> scattering;
     long count = 0;
     for (long i = 0; i < rays.size; ++i) {
