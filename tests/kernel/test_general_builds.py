@@ -91,5 +91,5 @@ def test_the_most_general_build_takes_the_same_samples(kernel_backend, traits, m
     pictures = []
     for choose in (lambda own: own, lambda _: widest):
         monkeypatch.setattr(features, "general", choose)
-        pictures.append(renderer.render(**SMALL).linear)
+        pictures.append(renderer.render(width=96, samples=4).linear)  # enough pixels to measure 1% by
     assert np.isclose(*pictures, rtol=1e-4).mean() > 0.99

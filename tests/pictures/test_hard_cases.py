@@ -62,7 +62,7 @@ def test_no_acne_on_a_vast_ground_at_a_grazing_view(name, backend):
 def test_a_sphere_from_far_away_is_round_and_clean(distance, backend):
     look_from = np.array([2, 3, 6]) / 7 * distance
     camera = Camera(look_from=look_from, look_at=(0, 0, 0), vfov=np.degrees(2 * np.arctan(1.25 / distance)))
-    stack = estimate(staged(Sphere(), camera=camera, samples=32), backend)
+    stack = estimate(staged(Sphere(), camera=camera, samples=128), backend)  # so that no sliver of a pixel is missed
     expected = seen_from_front(lambda x, y: np.where(np.hypot(x, y) < 0.8, 0.5, 1))
     assert_agree(stack[:, 4:12, 4:12], 0.5)
     assert_agree(stack, expected, atol=0.004 if distance == 1000 else 0.03)  # float32 directions are 0.006 apart there
