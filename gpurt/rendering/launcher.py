@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpurt.backends import sources
-from gpurt.backends.device import Device
+from gpurt.backends.device import Device, Processor
 from gpurt.common import host
 from gpurt.common.arrays import Array
 
@@ -51,7 +51,7 @@ class Launcher:
         launch = partial(
             device.run,
             # A host thread sums a run of pixels together, which sways their rounding, so runs are of one length.
-            grain=power_of_two(HOST_RUN // per_slice) if slices == 1 else 1,
+            grain=min(power_of_two(HOST_RUN // per_slice), launch_unit(device, samples)),
             features=macros,
             world=world,
             view=packed,
@@ -101,3 +101,8 @@ class Launcher:
 def power_of_two(at_most: int) -> int:
     """The largest that is no more than this, or else 1."""
     return 1 << max(at_most, 1).bit_length() - 1
+
+
+def launch_unit(device: Processor, samples: range) -> int:
+    """A pass gives one picture however it is cut, so long as each launch starts at a multiple of so many pixels."""
+    return power_of_two(device.tuning.first_launch // len(samples))

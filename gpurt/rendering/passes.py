@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from gpurt.rendering.executor import Batch, Executor
 from gpurt.rendering.film import Film, most_threads
-from gpurt.rendering.launcher import power_of_two
-from gpurt.rendering.tracer import Tracer, launch_unit, slice_length
+from gpurt.rendering.launcher import launch_unit, power_of_two
+from gpurt.rendering.tracer import Tracer, slice_length
 
 LAUNCH_SECONDS = 0.1
 """Short enough for progress and Ctrl-C. `kernels/integrator/watchdog.cuh` cuts short one that takes far longer."""

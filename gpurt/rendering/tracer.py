@@ -20,7 +20,7 @@ from gpurt.pack.space import Space, fit_space
 from gpurt.pack.world import World
 from gpurt.rendering import sparks
 from gpurt.rendering.film import Film
-from gpurt.rendering.launcher import Launcher, power_of_two
+from gpurt.rendering.launcher import Launcher, launch_unit
 from gpurt.scene import Scene
 from gpurt.scene.parts import Part, parts
 from gpurt.scene.view import View
@@ -188,8 +188,3 @@ def slice_length(device: Processor, pixel_count: int, samples: range) -> int:
     """The samples that one thread sums. It sways their rounding, so it follows from a whole batch and not a launch."""
     longest = min(FLOAT32_RUN, max(8, len(samples) * pixel_count // device.tuning.threads))
     return math.ceil(len(samples) / math.ceil(len(samples) / longest))  # all about equally long
-
-
-def launch_unit(device: Processor, samples: range) -> int:
-    """A pass gives one picture however it is cut, so long as each launch starts at a multiple of so many pixels."""
-    return power_of_two(device.tuning.first_launch // len(samples))

@@ -127,14 +127,16 @@ template <class Integrator>
 DEVICE void trace_tasks(const Integrator& integrator, Items items, const Tasks& tasks, const Watchdog& watchdog) {
     const View& view = integrator.view;
     const double deadline = seconds_now() + watchdog.seconds;
-    const int length = min(items.grain, QUEUE_SIZE);
+    const int length = min(items.grain, QUEUE_SIZE), pixels = tasks.pixel_count;
+    const int runs_per_slice = (pixels + length - 1) / length;  // no run has pixels from two slices
     for (Place<Run<typename Integrator::Sums>> place = {watchdog};; place.leave(place.FREE)) {
         const bool is_resumed = place.take();
         auto& run = place.run();
         if (!is_resumed) {
-            const int first = atomic_add(&watchdog.tally->next_item, length);
+            const int number = atomic_add(&watchdog.tally->next_run, 1), offset = number % runs_per_slice * length;
+            const int first = number / runs_per_slice * pixels + offset;
             if (first >= items.count) return place.leave(place.FREE);
-            run.source = {first, min(length, items.count - first), 0, tasks.at(view, first)}, run.queue.size = 0;
+            run.source = {first, min(length, pixels - offset), 0, tasks.at(view, first)}, run.queue.size = 0;
             for (int i = 0; i < run.source.count; ++i) run.sums[i] = {};
         }
         if (!run.go_on(integrator, tasks, deadline)) return place.leave(place.PARKED);

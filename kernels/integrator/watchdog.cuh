@@ -22,7 +22,7 @@ struct Suspended {
 struct LaunchTally {
     u64 overrun;
     int suspended;
-    int next_item;  // on the host, the first that no launch has started
+    int next_run;  // on the host, the first that no launch has started
 };
 
 struct Watchdog {
